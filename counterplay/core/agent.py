@@ -1,0 +1,140 @@
+"""The agent contract, and the checks on what an agent answers."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from counterplay.core import rng
+from counterplay.core.errors import brief
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.state import whole_number
+from counterplay.core.view import View
+
+
+class Agent:
+    """A player of one game. A subclass defines `policy`, `act` or both; the rest is optional."""
+
+    game: Game
+    name: str = ""  # the spec or file that it came from, for reports
+
+    #: `policy_batch(observations, masks)`, for an agent that needs no more than those. Envs and
+    #: matches then sample its moves themselves, for many games at once.
+    policy_batch: Callable[[Array, Array], Array] | None = None
+    #: Whether it plays uniformly at random, which kernels can do without asking it.
+    is_uniform = False
+    #: Whether `policy` is the result of a randomised search, and so differs from call to call.
+    searches = False
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def policy(self, view: View) -> Array:
+        """The probability of each action."""
+        if type(self).act is Agent.act:
+            raise NotImplementedError(f"{type(self).__name__} must define policy() or act()")
+        return certain(view, self.act(view))
+
+    def act(self, view: View) -> int | str:
+        """An action number, or a move in notation."""
+        self.check(view)
+        return self.draw(view, self.policy(view))
+
+    def draw(self, view: View, policy: Any) -> int:
+        """An action drawn from a policy, with the agent's own random numbers."""
+        return rng.pick(self.stream, checked_policy(self, policy, view.action_mask))
+
+    def reset(self, seed: int | None = None) -> None:
+        """Get ready for a new game; with a seed, play it reproducibly."""
+        if seed is not None:
+            self.stream = rng.new_stream(seed)
+
+    def observe(self, view: View) -> None:
+        """Follow the game: called after every move, the last one too."""
+
+    def close(self) -> None:
+        """Release threads and processes. The agent may be used again afterwards."""
+
+    def clone(self) -> Self:
+        """An agent like this one, for another seat or game that is played at the same time."""
+        return copy.deepcopy(self)
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether its play can depend on more than the view that it is asked about."""
+        return type(self).observe is not Agent.observe
+
+    @cached_property
+    def stream(self) -> Array:
+        """The agent's own random numbers."""
+        return rng.new_stream(None)
+
+    def check(self, view: View) -> None:
+        """Refuse anything but a view of this agent's game in which it is to move."""
+        if not isinstance(view, View):
+            raise TypeError(f"an agent takes a view, such as state.view(seat), not {brief(view)}")
+        if view.game != getattr(self, "game", view.game):
+            raise ValueError(f"{self} plays {self.game.spec}, not {view.game.spec}")
+        if not view.is_to_move:
+            reason = "the game is over" if view.is_terminal else f"seat {view.seat} is not to move"
+            raise ValueError(f"{self} has no action to choose: {reason}")
+
+    def __str__(self) -> str:
+        return self.name or type(self).__name__
+
+    def __repr__(self) -> str:
+        return f"<agent {self}>"
+
+
+class BatchAgent(Agent):
+    """An agent that is wholly defined by its `policy_batch`."""
+
+    def policy(self, view: View) -> Array:
+        self.check(view)
+        return policies(self, view.observation[None], view.action_mask[None])[0]
+
+
+def action_number(game: Game, answer: Any) -> int:
+    """An agent's answer to `act` as an action of the game, which may yet be illegal."""
+    if isinstance(answer, str):
+        return game.parse_action(answer)
+    return whole_number(answer, "action", game.num_actions)
+
+
+def certain(view: View, answer: Any) -> Array:
+    """The policy that always gives this answer."""
+    policy = np.zeros(view.game.num_actions)
+    policy[action_number(view.game, answer)] = 1
+    return policy
+
+
+def policies(agent: Agent, observations: Array, masks: Array) -> Array:
+    """The agent's checked answer to `policy_batch`."""
+    assert agent.policy_batch is not None
+    return checked_policy(agent, agent.policy_batch(observations, masks.copy()), masks)
+
+
+def checked_policy(agent: Agent, answer: Any, masks: Array) -> Array:
+    """One policy or a batch of them, cut down to the legal actions and scaled to sum to 1."""
+    if hasattr(answer, "detach"):  # a torch tensor
+        answer = answer.detach().cpu().double().numpy()
+    try:
+        weights = np.asarray(answer, np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(f"{agent} gave {brief(answer)} in place of probabilities") from None
+    if weights.shape != masks.shape:
+        raise ValueError(f"{agent} gave probabilities of shape {weights.shape}, not {masks.shape}")
+    if not np.isfinite(weights).all():
+        raise ValueError(f"{agent} gave NaN or infinite probabilities")
+    if (weights < 0).any():
+        raise ValueError(f"{agent} gave negative probabilities; logits need a softmax first")
+    weights = weights * masks
+    totals = weights.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        raise ValueError(f"{agent} gave no probability to any legal action; use the action mask")
+    return weights / totals

@@ -1,0 +1,108 @@
+"""`Batch`: the Python side of the lanes, which checks inputs and asks agents for their moves."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from counterplay.core import contract, lanes, rng
+from counterplay.core.agent import Agent, policies
+from counterplay.core.errors import brief
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.options import Range, checked
+from counterplay.core.state import Move, State, whole_number
+from counterplay.core.threads import Threads, cores
+from counterplay.core.view import View
+
+MAX_BYTES = 4 << 30  # of one batch's states and observations
+_BYTES_PER_THREAD = 1 << 19  # with less work than this, waking a thread costs more than it saves
+_NOBODY = -3  # owns the seats that a game does not have
+
+
+class Batch:
+    """A number of games of one kind. Until told otherwise, the caller owns every seat."""
+
+    def __init__(self, game: Game, size: int, threads: int | None = 1) -> None:
+        observed = 4 * game.observation_size * game.num_players
+        limit = MAX_BYTES // bytes_per_game(game)
+        self.game = game
+        self.size: int = checked("num_envs", size, Annotated[int, Range(1, limit)])
+        worthwhile = min(cores(), self.size * (observed + 64) // _BYTES_PER_THREAD)
+        self.threads: int = checked("threads", threads, Threads | None) or max(worthwhile, 1)
+        self.lanes = lanes.new_lanes(game, self.size)
+        self.slots["owner"] = _NOBODY
+        self.owners[:] = lanes.CALLER
+        self.seed(None)
+
+    @property
+    def slots(self) -> Array:
+        return self.lanes.slots
+
+    @property
+    def owners(self) -> Array:
+        """[lane, seat], to be written to."""
+        return self.slots["owner"][:, : self.game.num_players]
+
+    def seed(self, seed: int | None) -> None:
+        streams = rng.seeds(seed, 2 * self.size).reshape(-1, 2)
+        self.slots["chance"], self.slots["dice"] = streams[:, :1], streams[:, 1:]
+
+    def checked_actions(self, actions: Any, columns: int, strict: bool) -> Array:
+        """The caller's actions as [lane, column], if every one that counts is an action."""
+        if hasattr(actions, "detach"):  # a torch tensor
+            actions = actions.detach().cpu().numpy()
+        array = np.asarray(actions)
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"actions must be whole numbers, not {brief(actions)}")
+        if array.shape != (self.size, columns) and (array.shape, columns) != ((self.size,), 1):
+            wanted = (self.size,) if columns == 1 else (self.size, columns)
+            raise ValueError(f"actions must have the shape {wanted}, not {array.shape}")
+        array = np.array(array, np.int64, order="C").reshape(self.size, columns)
+        game = self.game
+        refused = lanes.first_refused(game.rules, self.lanes, array, game.num_actions, strict)
+        if refused >= 0:
+            lane, seat = divmod(refused, game.num_players)
+            try:
+                self.state(lane).checked_action(seat, int(array[lane, min(seat, columns - 1)]))
+            except ValueError as error:
+                raise type(error)(f"env {lane}: {error}" if self.size > 1 else error) from None
+        return array
+
+    def questions(self, owner: int) -> Array:
+        """The rows (lane, seat) that wait for this owner's action."""
+        asked = np.empty((self.size * self.game.num_players, 2), np.int64)
+        return asked[: lanes.questions(self.slots, owner, asked)]
+
+    def ask_in_batch(self, agent: Agent, asked: Array) -> None:
+        """Answer these questions with one call of the agent's `policy_batch`, and play on."""
+        game = self.game
+        observations = np.empty((len(asked), *game.observation_shape), np.float32)
+        masks = np.empty((len(asked), game.num_actions), np.int8)
+        lanes.show_questions(game.rules, self.lanes, asked, observations, masks)
+        answers = policies(agent, observations, masks)
+        actions = np.empty(len(asked), np.int64)
+        lanes.draw_actions(self.slots, asked, np.ascontiguousarray(answers), actions)
+        lanes.answer_questions(game.rules, self.lanes, asked, actions)
+
+    def played(self, lane: int) -> tuple[Move, ...]:
+        seats = range(self.game.num_players)
+        return tuple(
+            (move,) if move >= 0 else tuple(contract.action_of(~move, seat) for seat in seats)
+            for move in self.lanes.history[lane, : self.slots["length"][lane]].tolist()
+        )
+
+    def view(self, lane: int, seat: int) -> View:
+        lane = whole_number(lane, "env", self.size)
+        seat = whole_number(seat, "seat", self.game.num_players)
+        return View(self.game, self.lanes.states[lane : lane + 1], seat, self.played(lane))
+
+    def state(self, lane: int) -> State:
+        """A copy of one lane's game."""
+        data, stream = self.lanes.states[lane : lane + 1].copy(), self.slots["chance"][lane].copy()
+        return State(self.game, data, stream, self.played(lane))
+
+
+def bytes_per_game(game: Game) -> int:
+    """The memory of one lane, with an observation for every seat."""
+    stored = game.state_dtype.itemsize + lanes.SLOT.itemsize + 8 * game.max_length
+    return stored + 4 * game.observation_size * game.num_players

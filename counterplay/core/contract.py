@@ -1,0 +1,209 @@
+"""The game contract: the kernels that a game supplies, and through which all else plays it.
+
+Each function below is called from kernels only, and compiles to a direct call of the game's own
+version, chosen by the class of `rules`. One with a body is optional: the body is its default.
+
+A *move* is what one turn applies. When one seat moves, it is that seat's action. When everyone
+moves it packs their actions, which `action_of` takes out again:
+
+    bits  50-59   ...   10-19    0-9
+         seat 5   ...   seat 1   seat 0
+
+Moves are public once made. Only the outcomes of chance can be hidden.
+"""
+
+import collections
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from counterplay.core.cache import is_ours, source_hash
+from counterplay.core.hashing import combine, hash_of
+from counterplay.core.jit import Array, F, Record, Rules, kernel
+from counterplay.core.memory import bytes_of, scratch
+from counterplay.core.rng import below as below  # for outside games
+from counterplay.core.rng import pick
+
+# What `turn` returns when it is not one seat's turn.
+CHANCE = -1
+TERMINAL = -2
+EVERYONE = -3
+
+MAX_PLAYERS = 6
+ACTION_BITS = 10
+MAX_ACTIONS = 1 << ACTION_BITS  # also the most outcomes of one chance event
+
+REQUIRED = ("start", "turn", "legal", "apply", "payoff", "observe")
+
+_defaults: dict[str, Any] = {}
+_supplied: dict[tuple[type, str], Any] = {}
+_classes_named: dict[str, list[type]] = collections.defaultdict(list)
+
+
+def _find(rules_class: type, name: str) -> Any:
+    own = (_supplied[cls, name] for cls in rules_class.__mro__ if (cls, name) in _supplied)
+    return next(own, None)
+
+
+def offers(rules: Rules, name: str) -> bool:
+    """Whether the game supplies this part of the contract itself."""
+    return _find(type(rules), name) is not None
+
+
+def implements(rules_class: type, *, part: str = "", inline: bool = False) -> Callable[[F], F]:
+    """Compile a function as a game's version of a part of the contract, by default its namesake."""
+
+    def register(function: F) -> F:
+        name = part or function.__name__
+        if name not in _defaults:
+            raise ValueError(f"{name!r} is not in the game contract: {', '.join(_defaults)}")
+        if (rules_class, name) in _supplied:
+            raise ValueError(
+                f"{rules_class.__qualname__} already has {name!r}, and compiled code would keep "
+                "the old one; define the class and all its kernels again"
+            )
+        _introduce(rules_class)
+        _supplied[rules_class, name] = compiled = kernel(inline=inline)(function)
+        return compiled
+
+    return register
+
+
+def _introduce(rules_class: type) -> None:
+    # Numba tells NamedTuples apart by their names, so two games must not share one.
+    namesakes = _classes_named[rules_class.__qualname__.rpartition(".")[2]]
+    if rules_class not in namesakes:
+        rules_class.__name__ += str(len(namesakes) or "")
+        namesakes.append(rules_class)
+    if is_ours(rules_class.__module__):
+        source_hash(rules_class.__module__)
+
+
+def _part(default: F) -> F:
+    """Make a function of this module dispatch on the class of its first argument."""
+    name = default.__name__
+    _defaults[name] = kernel(inline=True)(default)
+
+    def target(argument_types: Any) -> Any:
+        return (_find(argument_types[0].instance_class, name) or _defaults[name])._numba_type_
+
+    class Typing(AbstractTemplate):
+        key = default
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            return self.context.resolve_function_type(target(args), args, kws)
+
+    infer_global(default, types.Function(Typing))
+
+    @lower_builtin(default, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_function(target(signature.args), signature)(builder, args)
+
+    return default
+
+
+@kernel(inline=True)
+def action_of(move: int, seat: int) -> int:
+    """One seat's action in a move that everyone made."""
+    return (move >> ACTION_BITS * seat) & (MAX_ACTIONS - 1)
+
+
+# Every game.
+
+
+@_part
+def start(rules: Rules, state: Record) -> None:
+    """Set up a new game in a state whose fields are all zero."""
+    raise NotImplementedError
+
+
+@_part
+def turn(rules: Rules, state: Record) -> int:
+    """The seat to move, or EVERYONE, CHANCE or TERMINAL."""
+    raise NotImplementedError
+
+
+@_part
+def legal(rules: Rules, state: Record, seat: int, actions: Array) -> int:
+    """Write the legal actions of a seat that is to move, rising; return how many (at least 1)."""
+    raise NotImplementedError
+
+
+@_part
+def apply(rules: Rules, state: Record, move: int) -> None:
+    """Make a move, which is known to be legal."""
+    raise NotImplementedError
+
+
+@_part
+def payoff(rules: Rules, state: Record, seat: int) -> float:
+    """A seat's return so far. Rewards are its differences; the seats' returns sum to zero."""
+    raise NotImplementedError
+
+
+@_part
+def observe(rules: Rules, state: Record, seat: int, out: Array) -> None:
+    """Write what a seat knows, as numbers from 0 to 1, into a flat array of zeros."""
+    raise NotImplementedError
+
+
+# Games with chance.
+
+
+@_part
+def outcomes(rules: Rules, state: Record, out: Array, probabilities: Array) -> int:
+    """Write the outcomes of the chance event that is due, and return how many there are."""
+    return 0
+
+
+@_part
+def apply_chance(rules: Rules, state: Record, outcome: int) -> None:
+    """Make one of those outcomes happen."""
+
+
+@_part
+def sample_chance(rules: Rules, state: Record, stream: Array) -> int:
+    """Draw one of those outcomes. Worth supplying when listing them is slow."""
+    out, probabilities = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
+    count = outcomes(rules, state, out, probabilities)
+    return out[pick(stream, probabilities[:count])]
+
+
+# Games with hidden information.
+
+
+@_part
+def conceal(rules: Rules, state: Record, seat: int) -> None:
+    """Erase all that the seat does not know."""
+
+
+@_part
+def resample(rules: Rules, state: Record, seat: int, stream: Array) -> None:
+    """Fill in what `conceal` erased, as chance might have dealt it."""
+
+
+@_part
+def infoset_key(rules: Rules, state: Record, seat: int) -> np.uint64:
+    """A hash of what the seat knows.
+
+    The default hashes the whole state, so a game with hidden information must supply its own.
+    """
+    return combine(hash_of(bytes_of(state)), seat)
+
+
+# Help for tree search.
+
+
+@_part
+def distinct(rules: Rules, state: Record, seat: int, actions: Array) -> int:
+    """Like `legal`, but with just one of any actions that lead to the same state."""
+    return legal(rules, state, seat, actions)
+
+
+@_part
+def playout(rules: Rules, state: Record, stream: Array, played: Array) -> None:
+    """Play to the end, faster or better than at random. Set `played[seat, action]` to 1."""

@@ -1,0 +1,32 @@
+"""The package's exceptions, and the wording that its errors share."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+
+class IllegalActionError(ValueError):
+    """The rules do not allow this action here. Nothing was changed."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped long work. `partial` is the result of what was finished."""
+
+    def __init__(self, partial: Any) -> None:
+        super().__init__()
+        self.partial = partial
+
+
+def brief(value: object) -> str:
+    """A value's repr, cut to a length that suits a message."""
+    text = repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def unknown(what: str, name: object, valid: Iterable[object]) -> ValueError:
+    """The error for a name that is not one of the valid ones."""
+    choices = [str(choice) for choice in valid]
+    close = difflib.get_close_matches(str(name)[:80].lower(), choices, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    listing = f"choose from: {', '.join(choices)}" if choices else "there are none"
+    return ValueError(f"unknown {what} {brief(name)}{hint}; {listing}")

@@ -1,0 +1,162 @@
+"""`Game`: the Python side of the contract, which describes a game and writes its notation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from counterplay.core import contract, spec
+from counterplay.core.errors import IllegalActionError, brief
+from counterplay.core.jit import Record, Rules
+from counterplay.core.moves import forfeit_return
+from counterplay.core.state import State
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class Game:
+    """A game with its options. Subclasses take the options as annotated keywords."""
+
+    rules: Rules  # the NamedTuple for which the game's kernels are implemented
+    state_dtype: np.dtype[Any]  # the fields of a state
+    num_players: int = 2
+    num_actions: int
+    observation_shape: tuple[int, ...]
+    max_length: int  # the most moves that one game can have
+    min_return: float = -1.0
+    max_return: float = 1.0
+    simultaneous: bool = False  # whether `turn` is ever EVERYONE
+    action_names: Sequence[str] = ()  # the notation; numbers if left empty
+    search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
+
+    # Set by `load`: the registered name, and the options that differ from their defaults.
+    name: str = "game"
+    options: dict[str, Any] = {}  # noqa: RUF012
+
+    @property
+    def spec(self) -> str:
+        """The string that loads this game again."""
+        return spec.write(self.name, self.options)
+
+    @property
+    def has_chance(self) -> bool:
+        return contract.offers(self.rules, "outcomes")
+
+    @property
+    def has_hidden_information(self) -> bool:
+        return contract.offers(self.rules, "conceal")
+
+    @cached_property
+    def observation_size(self) -> int:
+        return math.prod(self.observation_shape)
+
+    def new_state(self, seed: int | None = None, *, explicit_chance: bool = False) -> State:
+        """A new game. Chance is drawn from `seed`, or left to the caller if it is explicit."""
+        return State.new(self, seed, explicit_chance)
+
+    def forfeit_returns(self, offenders: int) -> tuple[float, ...]:
+        """Each seat's return when those in a bit mask forfeit."""
+        players, worst = self.num_players, float(self.min_return)
+        return tuple(forfeit_return(offenders, seat, players, worst) for seat in range(players))
+
+    def call(self, kernel: Any, *args: Any) -> Any:
+        """`kernel(self.rules, *args)`, for one that is always given the same types for this game.
+
+        That spares the microsecond in which numba would work the types out again.
+        """
+        try:
+            compiled = self._compiled[kernel]
+        except KeyError:
+            signature = tuple(map(kernel.typeof_pyval, (self.rules, *args)))
+            compiled = self._compiled[kernel] = kernel.compile(signature)
+        return compiled(self.rules, *args)
+
+    @cached_property
+    def _compiled(self) -> dict[Any, Any]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+    def action_name(self, action: int) -> str:
+        return self.action_names[action] if self.action_names else str(action)
+
+    def parse_action(self, text: str) -> int:
+        """The action that has this name, in any letter case."""
+        names = [self.action_name(action) for action in range(self.num_actions)]
+        for action, name in enumerate(names):
+            if name.lower() == text.strip().lower():
+                return action
+        shown = names if len(names) <= 24 else [*names[:3], "...", names[-1]]
+        raise IllegalActionError(
+            f"{brief(text)} is not a move of {self.spec}; its moves are {', '.join(shown)}"
+        )
+
+    def describe_infoset(self, state: Record, seat: int) -> str | None:
+        """A readable name for what the seat knows; by default views show its hash."""
+        return None
+
+    def text(self, state: Record) -> str:
+        """The position as lines of text."""
+        fields = [name for name in self.state_dtype.names or () if not name.startswith("_")]
+        return "\n".join(f"{name}: {state[name]}" for name in fields)
+
+    def picture(self, state: Record) -> Image:
+        """The position as an RGB picture, whose size is the same throughout a game."""
+        from counterplay.core.canvas import text_picture
+
+        return text_picture(self.text(state))
+
+    def prepare(self) -> None:
+        """Refuse a game that does not meet the contract, before a kernel runs on it."""
+        needed = ("rules", "state_dtype", "num_actions", "observation_shape", "max_length")
+        missing = [name for name in needed if not hasattr(self, name)]
+        if not missing:
+            parts = list(contract.REQUIRED)
+            parts += ["apply_chance"] * self.has_chance
+            parts += ["resample", "infoset_key"] * self.has_hidden_information
+            missing = [name for name in parts if not contract.offers(self.rules, name)]
+        if missing:
+            raise TypeError(f"the game {type(self).__name__} lacks {', '.join(missing)}")
+        if not 2 <= self.num_players <= contract.MAX_PLAYERS:
+            raise ValueError(f"a game has 2 to {contract.MAX_PLAYERS} players")
+        if not 1 <= self.num_actions <= contract.MAX_ACTIONS:
+            raise ValueError(f"a game has 1 to {contract.MAX_ACTIONS} actions")
+        self.state_dtype = _without_gaps(self.state_dtype)
+
+    def _identity(self) -> tuple[type, str]:
+        return type(self), self.spec
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Game) and self._identity() == other._identity())
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __deepcopy__(self, memo: object) -> Game:
+        return self  # games never change
+
+    def __repr__(self) -> str:
+        return f"<game {self.spec}>"
+
+
+def _without_gaps(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype with its padding made into fields, since numpy does not copy padding.
+
+    States are hashed as bytes, so every byte has to be defined.
+    """
+    if not getattr(dtype, "fields", None) or dtype.hasobject:
+        raise TypeError("state_dtype must be a structured numpy dtype of numbers")
+    fields = {name: field[:2] for name, field in (dtype.fields or {}).items()}
+    end = 0
+    spans = sorted((start, kind.itemsize) for kind, start in fields.values())
+    for start, size in [*spans, (dtype.itemsize, 0)]:
+        if start > end:
+            fields[f"_gap{end}"] = np.dtype((np.uint8, start - end)), end
+        end = start + size
+    return np.dtype(fields, align=dtype.isalignedstruct)  # type: ignore[call-overload]

@@ -1,0 +1,58 @@
+"""Progress of long work, on stderr."""
+
+import sys
+import time
+from typing import Any, Self
+
+_QUIET_SECONDS = 0.5  # quick work shows nothing
+_LOG_SECONDS = 10.0
+
+
+class Progress:
+    """A bar on a terminal, or a line every ten seconds in a log.
+
+    With `show=None` it appears on a terminal only.
+    """
+
+    def __init__(self, label: str, total: float | None, show: bool | None = None) -> None:
+        self._label, self._total = label, total
+        self._terminal = sys.stderr is not None and sys.stderr.isatty()
+        self._show = self._terminal if show is None else show
+        self._due = time.monotonic() + (_QUIET_SECONDS if self._terminal else _LOG_SECONDS)
+        self._bar: Any = None
+
+    def update(self, done: float, note: str = "") -> None:
+        if not self._show or (now := time.monotonic()) < self._due:
+            return
+        self._due = now + (0.1 if self._terminal else _LOG_SECONDS)
+        if self._terminal:
+            self._draw(done, note)
+        else:
+            amount = f"{done / self._total:.0%}" if self._total else f"{done:,.0f}"
+            print(f"{self._label}: {amount} {note}".rstrip(), file=sys.stderr, flush=True)
+
+    def _draw(self, done: float, note: str) -> None:
+        from rich import console, progress
+
+        if self._bar is None:
+            self._bar = progress.Progress(
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.TaskProgressColumn(),
+                progress.TimeRemainingColumn(),
+                progress.TextColumn("{task.fields[note]}", markup=False),
+                console=console.Console(stderr=True),
+                transient=True,
+                auto_refresh=False,  # no thread of its own, to disturb a timed search
+                redirect_stdout=False,
+            )
+            self._task = self._bar.add_task(self._label, total=self._total, note=note)
+            self._bar.start()
+        self._bar.update(self._task, completed=done, note=note, refresh=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()

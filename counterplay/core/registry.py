@@ -1,0 +1,131 @@
+"""Names of games and agents, and `load` and `make_agent`, which turn specs into objects."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from counterplay.core import spec, storage
+from counterplay.core.agent import Agent
+from counterplay.core.errors import brief, unknown
+from counterplay.core.game import Game
+from counterplay.core.options import checked_options, parameters
+
+GameLike: TypeAlias = Game | str
+AgentLike: TypeAlias = Any  # an Agent, a spec, a path, or an object that can be adapted
+
+
+class Registry(Mapping[str, Callable[..., Any]]):
+    """Factories by name. One given as "module:attribute" is imported when first used."""
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+        self._entries: dict[str, Any] = {}
+
+    def add(self, name: str, factory: Callable[..., Any] | str) -> None:
+        if not name or spec.parse(name) != (name, {}):
+            raise ValueError(f"the name of a {self._what} is in lower case, with no colon")
+        self._entries[name] = factory
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        if name not in self:
+            raise unknown(self._what, name, self)
+        if isinstance(entry := self._entries[name], str):
+            module, _, attribute = entry.partition(":")
+            return getattr(importlib.import_module(module), attribute)
+        return entry
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+GAMES = Registry("game")  # factory(**options)
+AGENTS = Registry("agent")  # factory(game, **options)
+LOADERS = Registry("kind of agent file")  # loader(game, path, **options), by the file's kind
+ADAPTERS = Registry("adapter")  # adapter(game, thing, **options), None if not its kind of thing
+
+
+def load(game: GameLike, /, **options: Any) -> Game:
+    """The game that a spec names. Keywords override the spec's options."""
+    if isinstance(game, Game):
+        if options:
+            return load(game.spec, **options)
+        game.prepare()
+        return game
+    if not isinstance(game, str):
+        raise TypeError(f"expected a game or its spec ({', '.join(GAMES)}), not {brief(game)}")
+    name, written = spec.parse(game)
+    known = parameters(GAMES[name])
+    given = checked_options(name, known, written | options)
+    loaded = GAMES[name](**given)
+    loaded.name = name
+    if "options" not in vars(loaded):  # a game with several spellings of one setting sets its own
+        loaded.options = {k: given[k] for k in known if k in given and given[k] != known[k].default}
+    return load(loaded)
+
+
+def make_agent(source: AgentLike, game: GameLike, seed: int | None = None, **options: Any) -> Agent:
+    """An agent from a spec, a saved file, an SB3 model, a torch module or a function."""
+    game = load(game)
+    if isinstance(source, str | os.PathLike):
+        agent = _from_text(os.fspath(source), game, options)
+    elif isinstance(source, Agent):
+        agent = source
+        checked_options("ready-made agent", {}, options)
+    else:
+        agent = _adapted(source, game, options)
+    if vars(agent).setdefault("game", game) != game:
+        raise ValueError(f"{agent} plays {agent.game.spec}, not {game.spec}")
+    if seed is not None:
+        agent.reset(seed)
+    return agent
+
+
+def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
+    name = text.partition(":")[0].strip().lower()
+    if name == "py":
+        agent = make_agent(_imported(text.partition(":")[2].strip()), game, **options)
+    elif name not in AGENTS and (os.path.isfile(text) or any(c in name for c in "./\\")):
+        kind = "sb3" if text.lower().endswith(".zip") else storage.kind_of(text)
+        agent = LOADERS[kind](game, text, **options)
+    else:
+        name, written = spec.parse(text)
+        given = checked_options(name, parameters(AGENTS[name]), written | options)
+        agent = make_agent(AGENTS[name](game, **given), game)
+        text = spec.write(name, given)
+    agent.name = text
+    return agent
+
+
+def _adapted(thing: object, game: Game, options: dict[str, Any]) -> Agent:
+    for adapter in ADAPTERS.values():
+        if (agent := adapter(game, thing, **options)) is not None:
+            return agent
+    raise TypeError(
+        f"cannot make an agent of {brief(thing)}; give a spec, a saved file, an SB3 model, a torch "
+        "module, an object with act(view) or policy(view), or f(observation, mask)"
+    )
+
+
+def _imported(path: str) -> Any:
+    """The object that `module.attribute` names, looking in the current folder too."""
+    module, _, attribute = path.rpartition(".")
+    if not all(part.isidentifier() for part in (*module.split("."), attribute)):
+        raise ValueError(f"expected py:module.function, not {brief('py:' + path)}")
+    sys.path.append(os.getcwd())
+    try:
+        found = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ValueError(f"cannot load py:{path}: {error}") from error
+    finally:
+        sys.path.remove(os.getcwd())
+    if not hasattr(found, attribute):
+        raise unknown(f"name in {module}", attribute, [n for n in vars(found) if n[0] != "_"])
+    return getattr(found, attribute)

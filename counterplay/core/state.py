@@ -1,0 +1,224 @@
+"""`State`: one game in progress, with every input checked before it reaches a kernel."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from counterplay.core import contract, moves, rng
+from counterplay.core.contract import ACTION_BITS, CHANCE, EVERYONE, MAX_ACTIONS, TERMINAL
+from counterplay.core.errors import IllegalActionError, brief
+from counterplay.core.jit import Array, Record, Rules, kernel
+from counterplay.core.view import View, observation_of
+
+if TYPE_CHECKING:
+    from counterplay.core.game import Game
+
+Move = tuple[int, ...]  # one action, or everyone's
+
+_NOTHING, _START, _MOVE, _OUTCOME = range(4)
+
+
+@kernel
+def _advance(
+    rules: Rules, data: Array, event: int, value: int, stream: Array, masks: Array, returns: Array
+) -> int:
+    """Apply an event, draw chance unless `stream` is empty, and report on the new position."""
+    state = data[0]
+    if event == _START:
+        moves.restart(rules, state)
+    elif event == _MOVE:
+        contract.apply(rules, state, value)
+    elif event == _OUTCOME:
+        contract.apply_chance(rules, state, value)
+    turn = moves.settle(rules, state, stream) if len(stream) else contract.turn(rules, state)
+    masks[:] = 0
+    for seat in range(len(returns)):
+        moves.write_mask(rules, state, turn, seat, masks[seat])
+        returns[seat] = contract.payoff(rules, state, seat)
+    return turn
+
+
+@kernel
+def _outcomes(rules: Rules, data: Array, out: Array, probabilities: Array) -> int:
+    return contract.outcomes(rules, data[0], out, probabilities)
+
+
+def whole_number(value: Any, what: str, count: int) -> int:
+    """`value` as an int from 0 to count - 1."""
+    if type(value) is not int:
+        try:
+            if isinstance(value, bool | np.bool_):
+                raise TypeError
+            value = operator.index(value)
+        except TypeError:
+            raise TypeError(
+                f"{what} must be a whole number from 0 to {count - 1}, not {brief(value)}"
+            ) from None
+    if not 0 <= value < count:
+        raise ValueError(f"{what} {brief(value)} is out of range; choose from 0 to {count - 1}")
+    return value
+
+
+class State:
+    """A whole position, hidden parts included. Agents are given a `view` of it instead."""
+
+    to_move: tuple[int, ...]  # the seats that must act: none at the end, or when chance is due
+    returns: tuple[float, ...]  # each seat's total so far
+
+    def __init__(
+        self,
+        game: Game,
+        data: Array,
+        stream: Array,
+        played: Sequence[Move] = (),
+        event: int = _NOTHING,
+    ) -> None:
+        self.game = game
+        self.played = tuple(played)  # `history`, as action numbers
+        self.returns = (0.0,) * game.num_players
+        self._data = data  # one record of the game's state_dtype
+        self._stream = stream  # empty when chance is explicit
+        self._masks = np.zeros((game.num_players, game.num_actions), np.int8)
+        self._returns = np.zeros(game.num_players)
+        self._apply(event, 0)
+
+    @classmethod
+    def new(cls, game: Game, seed: int | None, explicit_chance: bool) -> State:
+        stream = rng.seeds(seed, 0 if explicit_chance else 1)
+        return cls(game, np.zeros(1, game.state_dtype), stream, event=_START)
+
+    def restart(self) -> None:
+        """Begin the next game, with the next deals of the same stream."""
+        self.played, self.returns = (), (0.0,) * len(self.returns)
+        self._apply(_START, 0)
+
+    def _apply(self, event: int, value: int) -> None:
+        self._turn = turn = self.game.call(
+            _advance, self._data, event, value, self._stream, self._masks, self._returns
+        )
+        self._before, self.returns = self.returns, tuple(self._returns.tolist())
+        if turn == EVERYONE:
+            self.to_move = tuple(range(len(self.returns)))
+        else:
+            self.to_move = (turn,) if turn >= 0 else ()
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._turn == TERMINAL
+
+    @property
+    def is_chance(self) -> bool:
+        return self._turn == CHANCE
+
+    @property
+    def rewards(self) -> tuple[float, ...]:
+        """What the last step paid each seat."""
+        return tuple(map(operator.sub, self.returns, self._before))
+
+    @property
+    def history(self) -> tuple[str, ...]:
+        """The moves so far, each as `play` takes it."""
+        return self.view(0).history
+
+    @property
+    def record(self) -> Record:
+        """A copy of the fields that the game's kernels work on."""
+        return self._data.copy()[0]
+
+    def observation(self, seat: int) -> Array:
+        return observation_of(self.game, self._data, whole_number(seat, "seat", len(self.returns)))
+
+    def action_mask(self, seat: int) -> Array:
+        """1 for each of the seat's legal actions, as int8; all 0 off turn."""
+        return self._masks[whole_number(seat, "seat", len(self.returns))].copy()
+
+    def legal_actions(self, seat: int | None = None) -> list[int]:
+        """The seat's legal actions; none off turn. Leave `seat` out when one player moves."""
+        if seat is None:
+            if self._turn == EVERYONE:
+                raise ValueError("everyone moves in this turn, so name a seat: legal_actions(0)")
+            seat = max(self._turn, 0)
+        return self.action_mask(seat).nonzero()[0].tolist()
+
+    def checked_action(self, seat: int, action: Any) -> int:
+        """The action as an int, if the seat may play it now."""
+        action = whole_number(action, "action", self.game.num_actions)
+        if not self._masks[seat, action]:
+            name = self.game.action_name
+            choices = ", ".join(f"{legal} ({name(legal)})" for legal in self.legal_actions(seat))
+            raise IllegalActionError(
+                f"action {action} ({name(action)}) is illegal for seat {seat}; legal: {choices}"
+            )
+        return action
+
+    def step(self, *actions: int) -> None:
+        """Play one action for each seat in `to_move`. An error changes nothing."""
+        self._commit(tuple(map(self.checked_action, self._movers(len(actions)), actions)))
+
+    def _commit(self, actions: Move) -> None:
+        """Play a turn of actions that `checked_action` has let pass."""
+        move = 0
+        for action in actions[::-1]:
+            move = move << ACTION_BITS | action
+        self._apply(_MOVE, move)
+        self.played += (actions,)
+
+    def play(self, *names: str) -> None:
+        """Like `step`, in the game's notation: `play("E9")` or `play("rock", "paper")`."""
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("play() takes moves in notation; step() takes action numbers")
+        if len(names) == 1 and self._turn == EVERYONE:
+            names = tuple(names[0].split())
+        self.step(*map(self.game.parse_action, names))
+
+    def _movers(self, actions: int) -> tuple[int, ...]:
+        if self._turn == TERMINAL:
+            raise IllegalActionError("the game is over; start another with new_state()")
+        if self._turn == CHANCE:
+            raise IllegalActionError("chance is due; see chance_outcomes() and apply_chance()")
+        seats = self.to_move
+        if actions != len(seats):
+            raise ValueError(f"this turn takes one action for each of seats {seats}, not {actions}")
+        return seats
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """The (outcome, probability) pairs of the chance event that is due, if one is."""
+        if self._turn != CHANCE:
+            return []
+        out, probabilities = np.empty(MAX_ACTIONS, np.int64), np.empty(MAX_ACTIONS)
+        count = _outcomes(self.game.rules, self._data, out, probabilities)
+        return list(zip(out[:count].tolist(), probabilities[:count].tolist(), strict=True))
+
+    def apply_chance(self, outcome: int) -> None:
+        possible = [outcome for outcome, _ in self.chance_outcomes()]
+        if not possible:
+            raise IllegalActionError(
+                "chance is not due; it waits for you only after new_state(explicit_chance=True)"
+            )
+        outcome = whole_number(outcome, "outcome", max(possible) + 1)
+        if outcome not in possible:
+            raise IllegalActionError(f"outcome {outcome} cannot happen; choose from {possible}")
+        self._apply(_OUTCOME, outcome)
+
+    def view(self, seat: int, time_left: float | None = None) -> View:
+        """A snapshot of what the seat may know."""
+        seat = whole_number(seat, "seat", len(self.returns))
+        return View(self.game, self._data, seat, self.played, time_left)
+
+    def copy(self) -> State:
+        """An independent state with the same future deals."""
+        twin = copy.copy(self)
+        for name in ("_data", "_stream", "_masks", "_returns"):
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def __str__(self) -> str:
+        return self.game.text(self._data[0])
+
+    def __repr__(self) -> str:
+        return f"<{self.game.spec} state after {len(self.played)} moves>"

@@ -1,0 +1,88 @@
+"""The one format of stored arrays: safetensors, with a header that says what the file is.
+
+The header's entry "counterplay" is JSON: `version`, `kind`, the game's spec in `game`, a CRC-32
+of the arrays in `checksum`, and `info`, which is the kind's own.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from counterplay.core.files import PathLike, write_atomically
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+
+VERSION = 1
+_ENTRY = "counterplay"
+_FIELDS = {"version": int, "kind": str, "game": str, "checksum": int, "info": dict}
+
+
+def _checksum(arrays: Mapping[str, Array]) -> int:
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].reshape(-1).data, checksum)
+    return checksum
+
+
+def save(
+    path: PathLike, kind: str, game: Game, arrays: Mapping[str, Array], info: Mapping[str, Any]
+) -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    values = VERSION, kind, game.spec, _checksum(arrays), dict(info)
+    header = json.dumps(dict(zip(_FIELDS, values, strict=True)))
+    write_atomically(path, safetensors.numpy.save(arrays, {_ENTRY: header}))
+
+
+def header_of(path: PathLike) -> dict[str, Any]:
+    if not Path(path).is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = json.loads((file.metadata() or {})[_ENTRY])
+        if header["version"] <= VERSION:
+            for field, kind in _FIELDS.items():
+                if not isinstance(header[field], kind):
+                    raise TypeError(field)
+            return header
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{path} is truncated, damaged or not a counterplay file ({error})"
+        ) from None
+    raise ValueError(
+        f"{path} is in the newer format {header['version']}, and this counterplay reads up to "
+        f"format {VERSION}; upgrade it"
+    )
+
+
+def kind_of(path: PathLike) -> str:
+    return header_of(path)["kind"]
+
+
+def load(path: PathLike, kind: str, game: Game) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The arrays and the info of a file, if it is whole and of this kind and game."""
+    header = header_of(path)
+    if header["kind"] != kind:
+        raise ValueError(f"{path} holds a {header['kind']}, not a {kind}")
+    if header["game"] != game.spec:
+        raise ValueError(f"{path} is for {header['game']}, not {game.spec}")
+    arrays = safetensors.numpy.load_file(path)
+    if _checksum(arrays) != header["checksum"]:
+        raise ValueError(f"{path} is damaged: its checksum does not match")
+    return _Parts(path, arrays), _Parts(path, header["info"])
+
+
+class _Parts(dict[str, Any]):
+    """A file's contents, in which a missing part is the file's fault."""
+
+    def __init__(self, path: PathLike, parts: Mapping[str, Any]) -> None:
+        super().__init__(parts)
+        self._path = path
+
+    def __missing__(self, name: str) -> Any:
+        raise ValueError(f"{self._path} is damaged: it has no {name}")

@@ -1,0 +1,118 @@
+"""`View`: what one seat knows, which is all that an agent is ever given."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from counterplay.core import contract, moves, rng
+from counterplay.core.jit import Array, Rules, kernel
+from counterplay.core.memory import flat
+
+if TYPE_CHECKING:
+    from counterplay.core.game import Game
+    from counterplay.core.state import Move, State
+
+
+@kernel
+def _conceal(rules: Rules, data: Array, seat: int, mask: Array) -> int:
+    turn = contract.turn(rules, data[0])
+    moves.write_mask(rules, data[0], turn, seat, mask)
+    contract.conceal(rules, data[0], seat)
+    return turn
+
+
+@kernel
+def _observe(rules: Rules, data: Array, seat: int, out: Array) -> None:
+    contract.observe(rules, data[0], seat, flat(out))
+
+
+@kernel
+def _key(rules: Rules, data: Array, seat: int) -> np.uint64:
+    return contract.infoset_key(rules, data[0], seat)
+
+
+@kernel
+def _resample(rules: Rules, data: Array, seat: int, stream: Array) -> None:
+    contract.resample(rules, data[0], seat, stream)
+
+
+def observation_of(game: Game, data: Array, seat: int) -> Array:
+    out = np.zeros(game.observation_shape, np.float32)
+    game.call(_observe, data, seat, out)
+    return out
+
+
+class View:
+    """A snapshot for one seat. It holds its own copy of the state, with the secrets erased."""
+
+    def __init__(
+        self,
+        game: Game,
+        data: Array,
+        seat: int,
+        played: tuple[Move, ...],
+        time_left: float | None = None,
+    ) -> None:
+        self.game = game
+        self.seat = seat
+        self.played = played  # `history`, as action numbers
+        self.time_left = time_left  # seconds on the seat's clock; None without one
+        self._data = data.copy()
+        self._mask = np.zeros(game.num_actions, np.int8)
+        self._turn = game.call(_conceal, self._data, seat, self._mask)
+
+    @property
+    def observation(self) -> Array:
+        return observation_of(self.game, self._data, self.seat)
+
+    @property
+    def action_mask(self) -> Array:
+        return self._mask.copy()
+
+    def legal_actions(self) -> list[int]:
+        return self._mask.nonzero()[0].tolist()
+
+    @property
+    def is_to_move(self) -> bool:
+        return self._turn in (self.seat, contract.EVERYONE)
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._turn == contract.TERMINAL
+
+    @cached_property
+    def history(self) -> tuple[str, ...]:
+        """The moves so far, each as `State.play` takes it."""
+        return tuple(" ".join(map(self.game.action_name, move)) for move in self.played)
+
+    @property
+    def key(self) -> int:
+        """The information set as a 64-bit hash."""
+        return self.game.call(_key, self._data, self.seat)
+
+    @property
+    def infoset(self) -> str:
+        """The information set as a string that is the same in every run."""
+        name = self.game.describe_infoset(self._data[0], self.seat)
+        return name or f"{self.seat}:{self.key:016x}"
+
+    def data(self) -> Array:
+        """A copy of the concealed state, in an array of one, for an agent's kernels."""
+        return self._data.copy()
+
+    def sample_state(self, seed: int | None = None) -> State:
+        """A whole state that agrees with this view, its secrets and future dealt from `seed`."""
+        from counterplay.core.state import State
+
+        data, stream = self.data(), rng.new_stream(seed)
+        _resample(self.game.rules, data, self.seat, stream)
+        return State(self.game, data, stream, self.played)
+
+    def __str__(self) -> str:
+        return self.game.text(self._data[0])
+
+    def __repr__(self) -> str:
+        return f"<{self.game.spec} view of seat {self.seat} after {len(self.played)} moves>"
