@@ -1,0 +1,1 @@
+"""The games, and the faces that show any game with all its seats."""

@@ -1,0 +1,109 @@
+"""Hollow NoGo as a game: its options, notation and drawing."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from counterplay.core.bitboard import points_of
+from counterplay.core.errors import IllegalActionError
+from counterplay.core.game import Game
+from counterplay.core.jit import Record
+from counterplay.core.options import Range
+from counterplay.envs.nogo import rules
+from counterplay.envs.nogo.board import COLUMNS, LAYOUTS, Board
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Side = Annotated[int, Range(1, len(COLUMNS))]
+DEFAULT_LAYOUT = "hollow8"
+
+
+class NoGo(Game):
+    """Hollow NoGo: Go where capturing is forbidden, and who cannot move loses."""
+
+    state_dtype = rules.STATE
+
+    def __init__(
+        self,
+        layout: Literal["hollow8", "hollow12", "centre9", "plain"] | None = None,
+        size: Side | None = None,
+        width: Side | None = None,
+        height: Side | None = None,
+        holes: Sequence[str] | None = None,
+    ) -> None:
+        if (size, width, height, holes) == (None,) * 4:
+            board = Board.of_layout(layout or DEFAULT_LAYOUT)
+        elif layout or (size and (width or height)):
+            raise ValueError("give a layout, or else a size (or width and height) and any holes")
+        else:
+            board = Board(width or size or 9, height or size or 9).with_holes(holes or ())
+        self.board = board
+        self.options = _shortest_options(board)
+        self.rules = board.rules()
+        self.num_actions = self.max_length = board.points
+        self.observation_shape = (rules.PLANES, board.height, board.width)
+        self.action_names = [board.name(point) for point in range(board.points)]
+
+    def parse_action(self, text: str) -> int:
+        try:
+            return self.board.point(text)
+        except ValueError as error:
+            raise IllegalActionError(error) from None
+
+    def _rows(self, state: Record) -> list[str]:
+        """The board's rows, top first: X black, O white, # a hole."""
+        marks = dict.fromkeys(self.board.holes, "#")
+        for words, mark in zip(state["stones"], "XO", strict=True):
+            marks |= dict.fromkeys(points_of(words), mark)
+        cells = "".join(marks.get(point, ".") for point in range(self.board.points))
+        width = self.board.width
+        return [cells[row * width : (row + 1) * width] for row in range(self.board.height)][::-1]
+
+    def _status(self, state: Record) -> str:
+        seat = state["ply"] % 2
+        mover = ("Black", "White")[seat]
+        return f"{mover} to move" if state["legal"][seat].any() else f"{mover} is stuck, and loses"
+
+    def describe_infoset(self, state: Record, seat: int) -> str:
+        return f"{seat}:" + "/".join(self._rows(state))
+
+    def text(self, state: Record) -> str:
+        rows = self._rows(state)
+        lines = [f"{len(rows) - index:2} {' '.join(row)}" for index, row in enumerate(rows)]
+        letters = "   " + " ".join(COLUMNS[: self.board.width])
+        return "\n".join([*lines, letters, self._status(state)])
+
+    def picture(self, state: Record) -> "Image":
+        from counterplay.core.canvas import INK, Canvas
+
+        cell, rows = 40, self._rows(state)
+        right, bottom = cell * self.board.width + 10, cell * len(rows) - 10
+        canvas = Canvas(max(right + 40, 200), bottom + 72, "#e3bf7f")
+        columns = range(50, right + 1, cell)
+        for x, letter in zip(columns, COLUMNS, strict=False):
+            canvas.line((x, 30), (x, bottom))
+            canvas.text((x, bottom + 31), letter, 13)
+        for index, row in enumerate(rows):
+            y = 30 + cell * index
+            canvas.line((50, y), (right, y))
+            canvas.text((17, y), str(len(rows) - index), 13)
+            for x, mark in zip(columns, row, strict=True):
+                if mark == "#":
+                    canvas.box((x, y), (cell, cell), "#8a6534")
+                elif mark != ".":
+                    canvas.disc((x, y), 18, INK if mark == "X" else "white", INK)
+        canvas.text((12, bottom + 56), self._status(state), 14, anchor="lm")
+        return canvas.finish()
+
+
+def _shortest_options(board: Board) -> dict[str, Any]:
+    """One spelling for each board, so that equal boards are equal games."""
+    for layout in LAYOUTS:
+        if board == Board.of_layout(layout):
+            return {} if layout == DEFAULT_LAYOUT else {"layout": layout}
+    options: dict[str, Any] = {"width": board.width, "height": board.height}
+    if board.width == board.height:
+        options = {"size": board.width}
+    if board.holes:
+        options["holes"] = [board.name(hole) for hole in sorted(board.holes)]
+    return options

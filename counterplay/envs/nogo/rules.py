@@ -1,0 +1,166 @@
+"""The rules of NoGo, on bitboards.
+
+A point's number is its action and its bit: row * width + column, from the bottom left.
+
+    3 | 6 7 8
+    2 | 3 4 5
+    1 | 0 1 2
+        A B C
+
+Stones never leave the board, so an illegal point stays illegal, and a move only has to strike
+points from the two sets of legal moves. It does so without a branch that depends on the position.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core.bitboard import (
+    MAX_POINTS,
+    Bitboard,
+    has,
+    keep_if,
+    list_points,
+    load,
+    only,
+    store,
+)
+from counterplay.core.bits import popcount
+from counterplay.core.contract import TERMINAL, implements
+from counterplay.core.hashing import combine
+from counterplay.core.jit import Array, Record, kernel
+from counterplay.core.memory import scratch
+
+PLANES = 5
+
+# An empty point counts as a group with no members, whose liberties are its empty neighbours.
+STATE = np.dtype(
+    [
+        ("ply", "i8"),
+        ("empty", "u8", (2,)),
+        ("stones", "u8", (2, 2)),  # [seat]
+        ("legal", "u8", (2, 2)),  # [seat]
+        ("safe", "u8", (2, 2)),  # [seat]: its stones in groups with two liberties or more
+        ("group", "u1", (MAX_POINTS,)),  # [point]: its group, named by the group's latest stone
+        ("liberties", "u8", (MAX_POINTS, 2)),  # [group]
+        ("members", "u8", (MAX_POINTS, 2)),  # [group]
+    ],
+    align=True,
+)
+
+Words = tuple[np.uint64, np.uint64]
+
+
+class NoGoRules(NamedTuple):
+    width: int
+    points: int
+    open: Words  # the points that are not holes
+    has_left: Words  # the points outside the first column
+    neighbours: Array  # [point, side]; the point itself where there is a hole or the edge
+
+
+@kernel(inline=True)
+def around(rules: NoGoRules, points: Bitboard) -> Bitboard:
+    """The points next to these. Holes and points past the last row may be among them."""
+    has_left, row = load(rules.has_left), rules.width & 63
+    return (points << 1) & has_left | (points & has_left) >> 1 | points << row | points >> row
+
+
+@implements(NoGoRules)
+def start(rules: NoGoRules, state: Record) -> None:
+    empty = load(rules.open)
+    store(state.empty, empty)
+    for seat in range(2):
+        store(state.legal[seat], empty & around(rules, empty))
+    for point in range(rules.points):
+        state.group[point] = point
+        store(state.liberties[point], empty & around(rules, only(point)))
+
+
+@implements(NoGoRules, inline=True)
+def turn(rules: NoGoRules, state: Record) -> int:
+    seat = state.ply & 1
+    return seat if load(state.legal[seat]) else TERMINAL
+
+
+@implements(NoGoRules, inline=True)
+def legal(rules: NoGoRules, state: Record, seat: int, actions: Array) -> int:
+    return list_points(load(state.legal[seat]), actions)
+
+
+@implements(NoGoRules, inline=True)
+def apply(rules: NoGoRules, state: Record, point: int) -> None:
+    me = state.ply & 1
+    you = 1 - me
+    stone = only(point)
+    mine, yours = load(state.stones[me]), load(state.stones[you])
+    my_legal, your_legal = load(state.legal[me]), load(state.legal[you])
+    your_safe = load(state.safe[you])
+
+    # Every neighbour loses a liberty. Mine join the stone; yours may be left with just one,
+    # where I may no longer play.
+    liberties, members = load(state.liberties[point]), stone
+    joined = scratch(4, np.uint8)
+    for side in range(4):
+        group = state.group[rules.neighbours[point, side]]
+        left, stones = load(state.liberties[group]) & ~stone, load(state.members[group])
+        store(state.liberties[group], left)
+        is_mine = bool(stones & mine)
+        liberties |= keep_if(is_mine, left)
+        members |= keep_if(is_mine, stones)
+        joined[side] = group if is_mine else np.uint8(point)
+        in_atari = bool(stones & yours) & (popcount(left) == 1)
+        my_legal &= ~keep_if(in_atari, left)
+        your_safe &= ~keep_if(in_atari, stones)
+
+    a, b, c, d = joined[0], joined[1], joined[2], joined[3]
+    for other in range(MAX_POINTS):  # a few vector instructions
+        group = state.group[other]
+        merges = (group == a) | (group == b) | (group == c) | (group == d)
+        state.group[other] = np.uint8(point) if merges else group
+    store(state.liberties[point], liberties)
+    store(state.members[point], members)
+
+    in_atari = popcount(liberties) == 1
+    your_legal &= ~keep_if(in_atari, liberties)
+    my_safe = load(state.safe[me]) & ~members | keep_if(not in_atari, members)
+
+    # A stone can breathe next to an empty point, or next to a safe group of its own colour.
+    empty = load(state.empty) & ~stone
+    store(state.legal[me], my_legal & empty & around(rules, empty | my_safe))
+    store(state.legal[you], your_legal & empty & around(rules, empty | your_safe))
+    store(state.safe[me], my_safe)
+    store(state.safe[you], your_safe)
+    store(state.stones[me], mine | stone)
+    store(state.empty, empty)
+    state.ply += 1
+
+
+@implements(NoGoRules, inline=True)
+def payoff(rules: NoGoRules, state: Record, seat: int) -> float:
+    if turn(rules, state) != TERMINAL:
+        return 0.0
+    return -1.0 if state.ply & 1 == seat else 1.0
+
+
+@implements(NoGoRules)
+def observe(rules: NoGoRules, state: Record, seat: int, out: Array) -> None:
+    """Planes: own stones, the other's stones, holes, own legal moves, the other's legal moves."""
+    planes = (
+        load(state.stones[seat]),
+        load(state.stones[1 - seat]),
+        ~load(rules.open),
+        load(state.legal[seat]),
+        load(state.legal[1 - seat]),
+    )
+    for plane in range(PLANES):
+        for point in range(rules.points):
+            out[plane * rules.points + point] = has(planes[plane], point)
+
+
+@implements(NoGoRules)
+def infoset_key(rules: NoGoRules, state: Record, seat: int) -> np.uint64:
+    key = combine(0, seat)
+    for colour in range(2):
+        key = combine(combine(key, state.stones[colour, 0]), state.stones[colour, 1])
+    return key

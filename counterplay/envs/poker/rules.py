@@ -1,0 +1,243 @@
+"""The rules of Leduc poker, and of Kuhn poker, which is Leduc with one suit, round and bet."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core import rng
+from counterplay.core.bits import nth_bit, popcount
+from counterplay.core.contract import CHANCE, MAX_PLAYERS, TERMINAL, implements
+from counterplay.core.hashing import combine
+from counterplay.core.jit import Array, Record, kernel
+
+FOLD, CALL, RAISE = 0, 1, 2  # Leduc's actions, in which both games record their betting
+PASS, BET = 0, 1  # Kuhn's
+UNKNOWN = -1  # a card that is not dealt yet, or is concealed
+ANTE = 1
+
+STATE = np.dtype(
+    [
+        ("betting", "i8", (2,)),  # per round, two bits an action, the first action lowest
+        ("length", "i1", (2,)),  # per round, the number of actions
+        ("cards", "i1", (MAX_PLAYERS + 1,)),  # rank * suits + suit; each seat's, then the board's
+        ("spent", "i1", (MAX_PLAYERS,)),
+        ("stake", "i1"),  # the most that anyone has spent
+        ("folded", "i1"),  # a bit for each seat
+        ("dealt", "i1"),
+        ("round", "i1"),
+        ("raises", "i1"),  # in this round
+        ("waiting", "i1"),  # the players who must still act in this round
+        ("turn", "i1"),
+    ],
+    align=True,
+)
+
+
+class LeducRules(NamedTuple):
+    players: int
+    suits: int  # of players + 1 ranks each
+    rounds: int
+    first_bet: int  # it doubles in the second round
+    max_raises: int  # in a round, the first bet included
+
+
+class KuhnRules(LeducRules):
+    """The same kernels, except those that number the actions."""
+
+
+@kernel(inline=True)
+def deck_size(rules: LeducRules) -> int:
+    return (rules.players + 1) * rules.suits
+
+
+@kernel(inline=True)
+def longest_round(rules: LeducRules) -> int:
+    return rules.players + rules.max_raises * (rules.players - 1)
+
+
+@implements(LeducRules, inline=True)
+def start(rules: LeducRules, state: Record) -> None:
+    state.cards[:] = UNKNOWN
+    state.spent[:] = state.stake = ANTE
+    state.turn = CHANCE
+
+
+@implements(LeducRules, inline=True)
+def turn(rules: LeducRules, state: Record) -> int:
+    return int(state.turn)
+
+
+# Dealing.
+
+
+@kernel(inline=True)
+def _unseen(rules: LeducRules, state: Record) -> np.uint64:
+    """A bit for each card that the state does not show."""
+    cards = (1 << deck_size(rules)) - 1
+    for place in range(state.dealt):
+        if state.cards[place] != UNKNOWN:
+            cards &= ~(1 << state.cards[place])
+    return np.uint64(cards)
+
+
+@implements(LeducRules)
+def outcomes(rules: LeducRules, state: Record, out: Array, probabilities: Array) -> int:
+    unseen = _unseen(rules, state)
+    count = popcount(unseen)
+    for index in range(count):
+        out[index], probabilities[index] = nth_bit(unseen, index), 1 / count
+    return count
+
+
+@implements(LeducRules, inline=True)
+def sample_chance(rules: LeducRules, state: Record, stream: Array) -> int:
+    unseen = _unseen(rules, state)
+    return nth_bit(unseen, rng.below(stream, popcount(unseen)))
+
+
+@implements(LeducRules, inline=True)
+def apply_chance(rules: LeducRules, state: Record, card: int) -> None:
+    state.cards[state.dealt] = card
+    state.dealt += 1
+    if state.dealt >= rules.players:
+        state.raises = 0
+        state.waiting = _players_left(rules, state)
+        state.turn = _next_seat(rules, state, -1)
+
+
+# Betting.
+
+
+@kernel(inline=True)
+def _players_left(rules: LeducRules, state: Record) -> int:
+    return rules.players - popcount(state.folded)
+
+
+@kernel(inline=True)
+def _next_seat(rules: LeducRules, state: Record, seat: int) -> int:
+    while True:
+        seat = seat + 1 if seat + 1 < rules.players else 0
+        if not state.folded >> seat & 1:
+            return seat
+
+
+@kernel(inline=True)
+def _owes(state: Record, seat: int) -> bool:
+    return bool(state.spent[seat] < state.stake)
+
+
+@kernel(inline=True)
+def _bet(rules: LeducRules, state: Record, action: int) -> None:
+    seat = state.turn
+    state.betting[state.round] |= action << 2 * state.length[state.round]
+    state.length[state.round] += 1
+    if action == RAISE:
+        state.stake += rules.first_bet << state.round
+        state.raises += 1
+        state.waiting = _players_left(rules, state)
+    if action == FOLD:
+        state.folded |= 1 << seat
+    else:
+        state.spent[seat] = state.stake
+    state.waiting -= 1
+
+    if state.waiting:
+        state.turn = _next_seat(rules, state, seat)
+    elif state.round + 1 == rules.rounds or _players_left(rules, state) == 1:
+        state.turn = TERMINAL
+    else:
+        state.round += 1
+        state.turn = CHANCE
+
+
+@implements(LeducRules, inline=True)
+def legal(rules: LeducRules, state: Record, seat: int, actions: Array) -> int:
+    first = FOLD if _owes(state, seat) else CALL
+    last = RAISE if state.raises < rules.max_raises else CALL
+    actions[0], actions[1], actions[2] = first, first + 1, first + 2
+    return last - first + 1
+
+
+@implements(LeducRules, inline=True)
+def apply(rules: LeducRules, state: Record, action: int) -> None:
+    _bet(rules, state, action)
+
+
+@implements(KuhnRules, inline=True, part="legal")
+def kuhn_legal(rules: KuhnRules, state: Record, seat: int, actions: Array) -> int:
+    actions[0], actions[1] = PASS, BET
+    return 2
+
+
+@implements(KuhnRules, inline=True, part="apply")
+def kuhn_apply(rules: KuhnRules, state: Record, action: int) -> None:
+    if _owes(state, state.turn):
+        _bet(rules, state, CALL if action == BET else FOLD)
+    else:
+        _bet(rules, state, RAISE if action == BET else CALL)
+
+
+# Showdown.
+
+
+@kernel(inline=True)
+def _strength(rules: LeducRules, state: Record, seat: int) -> int:
+    """A pair with the board beats any single card, and a folded hand beats nothing."""
+    if state.folded >> seat & 1:
+        return -1
+    suit_bits = rules.suits - 1  # for one or two suits
+    rank = state.cards[seat] >> suit_bits
+    return deck_size(rules) if rank == state.cards[rules.players] >> suit_bits else rank
+
+
+@implements(LeducRules, inline=True)
+def payoff(rules: LeducRules, state: Record, seat: int) -> float:
+    if state.turn != TERMINAL:
+        return 0.0
+    own = _strength(rules, state, seat)
+    pot, equals, beaten = 0, 0, False
+    for other in range(rules.players):
+        strength = _strength(rules, state, other)
+        pot += state.spent[other]
+        equals += strength == own
+        beaten |= strength > own
+    return (0.0 if beaten else pot / equals) - state.spent[seat]
+
+
+# What a seat knows.
+
+
+@implements(LeducRules, inline=True)
+def observe(rules: LeducRules, state: Record, seat: int, out: Array) -> None:
+    """The seat; then for each round its card (own, then board) and actions. All are one-hot."""
+    out[seat] = 1
+    offset = rules.players
+    for street in range(rules.rounds):
+        card = state.cards[rules.players if street else seat]
+        if card != UNKNOWN:
+            out[offset + card] = 1
+        offset += deck_size(rules)
+        for index in range(state.length[street]):
+            out[offset + 3 * index + (state.betting[street] >> 2 * index & 3)] = 1
+        offset += 3 * longest_round(rules)
+
+
+@implements(LeducRules, inline=True)
+def infoset_key(rules: LeducRules, state: Record, seat: int) -> np.uint64:
+    cards = seat << 16 | (state.cards[seat] + 1) << 8 | (state.cards[rules.players] + 1)
+    first, second = state.betting[0] << 8 | state.length[0], state.betting[1] << 8 | state.length[1]
+    return combine(combine(cards, first), second)
+
+
+@implements(LeducRules)
+def conceal(rules: LeducRules, state: Record, seat: int) -> None:
+    for other in range(rules.players):
+        if other != seat:
+            state.cards[other] = UNKNOWN
+
+
+@implements(LeducRules)
+def resample(rules: LeducRules, state: Record, seat: int, stream: Array) -> None:
+    for place in range(state.dealt):
+        if state.cards[place] == UNKNOWN:
+            state.cards[place] = sample_chance(rules, state, stream)

@@ -1,0 +1,1 @@
+"""Faces for one seat, whose opponents are part of the env."""

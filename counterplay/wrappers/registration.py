@@ -1,0 +1,32 @@
+"""Registering a game with counterplay, Gymnasium and PettingZoo."""
+
+from collections.abc import Callable
+
+import gymnasium
+import pettingzoo
+
+from counterplay.core.game import Game
+from counterplay.core.registry import GAMES
+
+ENV_IDS: dict[str, str] = {}  # by the game's name
+
+
+def register_game(name: str, factory: Callable[..., Game] | str, env_id: str | None = None) -> None:
+    """Let specs name a game; with an `env_id`, let Gymnasium and PettingZoo make it too."""
+    GAMES.add(name, factory)
+    if env_id is None or ENV_IDS.get(name) == env_id:
+        return
+    gymnasium.register(
+        env_id,
+        entry_point="counterplay.wrappers.gym:SeatEnv",
+        vector_entry_point="counterplay.wrappers.gym:SeatVectorEnv",
+        kwargs={"game": name},
+        # The env makes these checks itself, and wrappers would hide its action_masks().
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+    if hasattr(pettingzoo, "register"):  # from 1.27
+        faces = "counterplay.envs.faces.zoo"
+        pettingzoo.register("aec", env_id, f"{faces}:AECFace", kwargs={"game": name})
+        pettingzoo.register("parallel", env_id, f"{faces}:ParallelFace", kwargs={"game": name})
+    ENV_IDS[name] = env_id
