@@ -1,0 +1,64 @@
+"""Fast competitive multi-agent environments, reference agents, and scores that can be trusted."""
+
+from typing import TYPE_CHECKING, Any
+
+from counterplay import catalog
+from counterplay.agents.cfr.solve import solve
+from counterplay.core import contract
+from counterplay.core.agent import Agent
+from counterplay.core.errors import IllegalActionError, Interrupted
+from counterplay.core.game import Game
+from counterplay.core.jit import kernel
+from counterplay.core.options import Range
+from counterplay.core.registry import GameLike, load
+from counterplay.core.registry import make_agent as agent
+from counterplay.core.state import State
+from counterplay.core.view import View
+from counterplay.envs.faces.batched import BatchEnv as batch_env
+from counterplay.envs.faces.zoo import AECFace as aec_env
+from counterplay.envs.faces.zoo import ParallelFace as parallel_env
+from counterplay.measure.exploitability import exploitability
+from counterplay.measure.match import match
+from counterplay.measure.result import MatchResult
+from counterplay.wrappers.gym import SeatEnv as gym_env
+from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
+from counterplay.wrappers.registration import register_game
+
+if TYPE_CHECKING:
+    from counterplay.wrappers.sb3 import SeatVecEnv
+
+__version__ = "0.1.0"
+__all__ = [
+    "Agent",
+    "Game",
+    "IllegalActionError",
+    "Interrupted",
+    "MatchResult",
+    "Range",
+    "State",
+    "View",
+    "aec_env",
+    "agent",
+    "batch_env",
+    "contract",
+    "exploitability",
+    "gym_env",
+    "gym_vector_env",
+    "kernel",
+    "load",
+    "match",
+    "parallel_env",
+    "register_game",
+    "sb3_vec_env",
+    "solve",
+]
+
+
+def sb3_vec_env(game: GameLike, num_envs: int = 1, **settings: Any) -> "SeatVecEnv":
+    """A native Stable-Baselines3 VecEnv, with the settings of `gym_env`. Imports torch."""
+    from counterplay.wrappers.sb3 import SeatVecEnv
+
+    return SeatVecEnv(game, num_envs, **settings)
+
+
+catalog.register_all()

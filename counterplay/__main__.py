@@ -1,0 +1,3 @@
+from counterplay.cli.main import main
+
+main()

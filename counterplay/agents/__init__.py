@@ -1,0 +1,1 @@
+"""Reference agents, and adapters for those of users."""

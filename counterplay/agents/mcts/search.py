@@ -1,0 +1,202 @@
+"""The search loop: go down the tree, play the game out, and carry the result back up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.agents.mcts import pool as rows
+from counterplay.agents.mcts.pool import NO_NODE, Pool, cell, int_row, row
+from counterplay.agents.mcts.selection import (
+    REGRET_MATCHING,
+    TUNED,
+    Selection,
+    select,
+    update_regrets,
+)
+from counterplay.core import atomics, contract, moves
+from counterplay.core.contract import CHANCE, EVERYONE, MAX_ACTIONS, MAX_PLAYERS, TERMINAL
+from counterplay.core.hashing import combine
+from counterplay.core.jit import Array, Real, Record, Rules, kernel
+from counterplay.core.memory import copy_record, scratch
+
+UNIFORM, FUSED = range(2)  # kinds of playout
+
+
+class Plan(NamedTuple):
+    """The settings that kernels need."""
+
+    selection: Selection
+    players: int
+    worst: float  # the returns that scale to 0 and to 1
+    best: float
+    expand_after: int
+    playout: int
+    solver: bool
+    shared: bool  # whether other threads work on the same tree
+    virtual_loss: bool
+
+
+class Worker(NamedTuple):
+    """What each thread has to itself."""
+
+    states: Array  # the root's, and the one being played on
+    stream: Array
+    space: Array  # its range of the pool
+    path: Array  # [depth]: (node, edge)
+    played: Array  # [seat, action]: 1 if the seat played it in this simulation
+    done: Array  # the number of simulations so far
+
+
+@kernel
+def new_node(rules: Rules, pool: Pool, plan: Plan, space: Array, state: Record) -> int:
+    """An unpublished node for a state in which somebody moves, or NO_NODE if there is no room."""
+    turn, node = contract.turn(rules, state), space[rows.NEXT]
+    actions = scratch(MAX_ACTIONS, np.int64)
+    for seat in range(plan.players):
+        if moves.is_to_move(turn, seat):
+            count = contract.distinct(rules, state, seat, actions)
+            if rows.new_block(pool, space, seat, actions[:count]) == NO_NODE:
+                space[rows.NEXT] = node
+                return NO_NODE
+    return node
+
+
+@kernel(inline=True)
+def _add(pool: Pool, plan: Plan, index: int, amount: Real) -> None:
+    if plan.shared:
+        atomics.add(pool.reals, index, amount)
+    else:
+        pool.reals[index] += np.float32(amount)
+
+
+@kernel(inline=True)
+def _descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> int:
+    """Follow the tree from its root, growing it at the end; return the length of the path.
+
+    A visit counts on the way down and its value on the way up. In between it looks like a loss,
+    which steers other threads elsewhere.
+    """
+    state, depth = worker.states[1], 0
+    turn = contract.turn(rules, state)
+    while True:
+        move = 0
+        while True:
+            seat, edge = (
+                pool.ints[node + rows.SEAT],
+                select(pool, node, plan.selection, worker.stream),
+            )
+            if depth == len(worker.path):
+                raise ValueError("a game went on for longer than its max_length")
+            worker.path[depth, 0], worker.path[depth, 1] = node, edge
+            depth += 1
+            visits = pool.reals[cell(pool, node, rows.VISITS, edge)]
+            if plan.virtual_loss:
+                _add(pool, plan, cell(pool, node, rows.VISITS, edge), 1.0)
+            move += moves.share_of_move(turn, seat, pool.ints[cell(pool, node, rows.ACTION, edge)])
+            if turn != EVERYONE or seat == plan.players - 1:
+                break
+            node = rows.next_block(pool, node)
+
+        contract.apply(rules, state, move)
+        key = combine(0, move)
+        while contract.turn(rules, state) == CHANCE:
+            outcome = contract.sample_chance(rules, state, worker.stream)
+            contract.apply_chance(rules, state, outcome)
+            key = combine(key, outcome)
+        turn = contract.turn(rules, state)
+        if turn == TERMINAL or pool.reals[cell(pool, node, rows.PROOF, edge)]:
+            return depth
+
+        link, node = rows.find_link(pool, cell(pool, node, rows.CHILD, edge), key)
+        if node == NO_NODE:
+            if visits < plan.expand_after:
+                return depth
+            node = new_node(rules, pool, plan, worker.space, state)
+            if node == NO_NODE:
+                return depth
+            if not rows.publish(pool, link, key, node):
+                worker.space[rows.NEXT] = node
+                return depth
+
+
+@kernel
+def play_out(rules: Rules, plan: Plan, state: Record, stream: Array, played: Array) -> None:
+    if plan.playout == FUSED:
+        contract.playout(rules, state, stream, played)
+        return
+    turn = moves.settle(rules, state, stream)
+    while turn != TERMINAL:
+        move = moves.random_move(rules, state, turn, plan.players, stream)
+        if turn != EVERYONE:
+            played[turn, move] = 1
+        contract.apply(rules, state, move)
+        turn = moves.settle(rules, state, stream)
+
+
+@kernel(fastmath=True)
+def _back_up(pool: Pool, plan: Plan, path: Array, played: Array, values: Array) -> None:
+    """Credit every edge of a path with its own seat's value."""
+    for depth in range(len(path) - 1, -1, -1):
+        node, edge = path[depth, 0], path[depth, 1]
+        seat = pool.ints[node + rows.SEAT]
+        value = np.float32(values[seat])
+        if not plan.virtual_loss:
+            _add(pool, plan, cell(pool, node, rows.VISITS, edge), 1.0)
+        if plan.selection.rule == REGRET_MATCHING:
+            update_regrets(pool, node, plan.selection, edge, value)
+        elif plan.selection.rule == TUNED:
+            _add(pool, plan, cell(pool, node, rows.SQUARES, edge), value * value)
+        _add(pool, plan, cell(pool, node, rows.TOTAL, edge), value)
+        if plan.selection.rave:  # not atomic: losing a sample to another thread does no harm
+            actions, own = int_row(pool, node, rows.ACTION), played[seat]
+            own[actions[edge]] = 1
+            visits, totals = row(pool, node, rows.AMAF_VISITS), row(pool, node, rows.AMAF_TOTAL)
+            for other in range(len(actions)):
+                hit = own[np.uint32(actions[other])]
+                visits[other] += hit
+                totals[other] += hit * value
+
+
+@kernel
+def _prove(pool: Pool, path: Array, proof: float) -> None:
+    """Mark the path's last edge as won or lost, and then each edge above that this decides."""
+    for depth in range(len(path) - 1, -1, -1):
+        node, edge = path[depth, 0], path[depth, 1]
+        proofs = row(pool, node, rows.PROOF)
+        proofs[edge] = proof
+        if proof < 0:
+            for other in proofs:
+                if other >= 0:
+                    return
+        if depth and pool.ints[path[depth - 1, 0] + rows.SEAT] != pool.ints[node + rows.SEAT]:
+            proof = -proof
+
+
+@kernel
+def simulate(
+    rules: Rules, pool: Pool, plan: Plan, worker: Worker, root: int, count: int, stop: Array
+) -> None:
+    """Run `count` simulations, or fewer if another thread sets `stop[0]`."""
+    state, values = worker.states[1], scratch(MAX_PLAYERS, np.float64)
+    for _ in range(count):
+        if atomics.load(stop, 0):
+            return
+        copy_record(state, worker.states[0])
+        path = worker.path[: _descend(rules, pool, plan, worker, root)]
+        node, edge = path[-1, 0], path[-1, 1]
+        mover, proof = pool.ints[node + rows.SEAT], pool.reals[cell(pool, node, rows.PROOF, edge)]
+        ended_in_tree = contract.turn(rules, state) == TERMINAL
+        if plan.selection.rave:
+            worker.played[:] = 0
+
+        if proof:
+            values[mover], values[1 - mover] = proof > 0, proof < 0
+        else:
+            play_out(rules, plan, state, worker.stream, worker.played)
+            for seat in range(plan.players):
+                gain = contract.payoff(rules, state, seat) - plan.worst
+                values[seat] = gain / (plan.best - plan.worst)
+        _back_up(pool, plan, path, worker.played, values)
+        if plan.solver and (proof or (ended_in_tree and values[mover] in (0.0, 1.0))):
+            _prove(pool, path, 2 * values[mover] - 1)
+        worker.done[0] += 1

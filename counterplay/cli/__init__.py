@@ -1,0 +1,1 @@
+"""The `counterplay` command: it parses, calls the library, and prints."""

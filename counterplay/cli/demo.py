@@ -1,0 +1,98 @@
+"""`counterplay demo`: the whole job in one go. `examples/train_and_score.py` is the short form."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from counterplay.agents.cfr.solve import solve
+from counterplay.cli.common import AsJson, Seed, print_table, show
+from counterplay.core.options import Range, checked
+from counterplay.core.progress import Progress
+from counterplay.measure.exploitability import exploitability
+from counterplay.measure.match import match
+
+_HANDS = 20_000
+_ENVS = 16
+
+
+def command(
+    steps: Annotated[int, typer.Option(min=1, help="Env steps of training.")] = 60_000,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Train MaskablePPO on Leduc poker and score it, then play a short NoGo match."""
+    checked("seed", seed, Annotated[int, Range(0, 2**31)])
+    _say("Solving Leduc with CFR+. The first run compiles the kernels, which takes a while.")
+    rivals = {"random": "random", "cfr+": solve("leduc", "cfr+", 1000)}
+    model = _new_model(seed)
+    scores = {"untrained": _score(model, rivals, seed)}
+    _say(f"Training MaskablePPO against random play for {steps:,} steps.")
+    stop = _train(model, steps)
+    scores["trained"] = _score(model, rivals, seed)
+    scores["cfr+"] = _score(rivals["cfr+"], rivals, seed)
+    if not as_json:
+        _print_scores(scores)
+
+    data: dict[str, Any] = {"leduc": scores, "steps": model.num_timesteps}
+    if stop:
+        show(as_json, data, f"interrupted after {model.num_timesteps:,} steps")
+        raise stop
+    _say("Playing Hollow NoGo.")
+    nogo = match("nogo", ["uct:simulations=2000", "uct:simulations=200"], 20, seed, progress=True)
+    show(as_json, data | {"nogo": nogo.to_dict()}, str(nogo))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _new_model(seed: int) -> Any:
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.env_util import make_vec_env
+
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    env = make_vec_env("counterplay/LeducPoker-v0", _ENVS, env_kwargs={"opponent": "random"})
+    return MaskablePPO("MlpPolicy", env, n_steps=128, batch_size=256, seed=seed, device="cpu")
+
+
+def _train(model: Any, steps: int) -> KeyboardInterrupt | None:
+    with Progress("training", steps, show=True) as bar:
+
+        def report(*_: Any) -> bool:
+            bar.update(model.num_timesteps)
+            return True
+
+        try:
+            model.learn(steps, callback=report)
+        except KeyboardInterrupt as stop:
+            return stop
+    return None
+
+
+def _score(agent: Any, rivals: dict[str, Any], seed: int) -> dict[str, Any]:
+    score: dict[str, Any] = {"exploitability": exploitability("leduc", agent)}
+    for name, rival in rivals.items():
+        result = match("leduc", [agent, rival], _HANDS, seed)
+        score[name] = {
+            "mean": result.mean[0],
+            "interval": result.interval[0],
+            "games": result.games,
+        }
+    return score
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    def cell(result: dict[str, Any]) -> str:
+        return "{:+.2f} [{:+.2f}, {:+.2f}]".format(result["mean"], *result["interval"])
+
+    print(f"\nLeduc poker, in chips a hand, with 95% intervals over {_HANDS:,} hands:")
+    print_table(
+        ["policy", "exploitability", "against random", "against CFR+"],
+        [
+            (name, f"{score['exploitability']:.4f}", cell(score["random"]), cell(score["cfr+"]))
+            for name, score in scores.items()
+        ],
+    )
+    print("Exploitability is what a perfect opponent would win: beating random is not enough.\n")

@@ -1,0 +1,37 @@
+"""`counterplay list`"""
+
+import inspect
+from typing import Any
+
+from counterplay.cli.common import AsJson, print_table, show
+from counterplay.core.options import parameters
+from counterplay.core.registry import AGENTS, GAMES, Registry
+from counterplay.wrappers.registration import ENV_IDS
+
+
+def _entries(registry: Registry) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "about": (inspect.getdoc(factory) or "").partition("\n")[0],
+            "options": list(parameters(factory)),
+        }
+        for name, factory in registry.items()
+    ]
+
+
+def command(as_json: AsJson = False) -> None:
+    """List the games and agents, with their options."""
+    games = [game | {"env_id": ENV_IDS.get(game["name"], "")} for game in _entries(GAMES)]
+    agents = _entries(AGENTS)
+    if as_json:
+        show(True, {"games": games, "agents": agents}, "")
+        return
+    print_table(
+        ["game", "env id", "about", "options"],
+        [(g["name"], g["env_id"], g["about"], ", ".join(g["options"])) for g in games],
+    )
+    print_table(
+        ["agent", "about", "options"],
+        [(a["name"], a["about"], ", ".join(a["options"])) for a in agents],
+    )

@@ -1,0 +1,1 @@
+"""Scoring agents: exact exploitability on the whole game tree, and matches."""

@@ -1,0 +1,154 @@
+"""Matches: every deal is played once for each rotation of the seats, so that luck cancels out."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+
+from counterplay.core import lanes, rng
+from counterplay.core.agent import Agent
+from counterplay.core.batch import Batch, bytes_per_game
+from counterplay.core.contract import TERMINAL
+from counterplay.core.errors import Interrupted
+from counterplay.core.hashing import combine, hash_of
+from counterplay.core.jit import Array, Rules, kernel
+from counterplay.core.memory import bytes_of
+from counterplay.core.options import Range, checked
+from counterplay.core.progress import Progress
+from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.measure.referee import PlayedGame, play_game
+from counterplay.measure.result import Forfeit, MatchResult
+
+MAX_GAMES = 100_000_000
+_BLOCK_BYTES = 4 << 20  # of the games that are played side by side
+
+
+def match(
+    game: GameLike,
+    agents: Sequence[AgentLike],
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    illegal: Literal["forfeit", "raise"] = "forfeit",
+    on_game: Callable[[PlayedGame], None] | None = None,
+    progress: bool | None = None,
+) -> MatchResult:
+    """Play `games` games, rounded up to whole rotations, between one agent for each seat.
+
+    Ctrl-C raises `Interrupted`, with the result of the finished deals.
+    """
+    game = load(game)
+    seats = game.num_players
+    if not isinstance(agents, list | tuple) or len(agents) != seats:
+        raise ValueError(f"{game.spec} needs a list of {seats} agents, one for each seat")
+    deals = -(-checked("games", games, Annotated[int, Range(1, MAX_GAMES)]) // seats)
+    strict = checked("illegal", illegal, Literal["forfeit", "raise"]) == "raise"
+    seed = rng.checked_seed(seed)
+    players: list[Agent] = []
+    for source in agents:
+        player = make_agent(source, game)
+        players.append(player.clone() if any(player is other for other in players) else player)
+
+    returns, fingerprints = np.zeros((deals, seats, seats)), np.zeros((deals, seats), np.uint64)
+    result = MatchResult(game, [str(player) for player in players], seed, returns, fingerprints)
+    if on_game is None and all(p.policy_batch and not p.has_memory for p in players):
+        playing = _side_by_side(result, players)
+    else:
+        playing = _one_by_one(result, players, strict, on_game)
+    done = 0
+    try:
+        with Progress("playing", deals, progress) as bar:
+            for done in playing:
+                bar.update(done, f"{done * seats:,} games")
+    except KeyboardInterrupt:
+        result.returns, result.fingerprints = returns[:done], fingerprints[:done]
+        result.forfeits = [lost for lost in result.forfeits if lost.game < result.games]
+        raise Interrupted(result if done else None) from None
+    finally:
+        for player in players:
+            player.close()
+    if result.forfeits:
+        first = result.forfeits[0]
+        warnings.warn(
+            f"{len(result.forfeits)} forfeits; the first by {players[first.agent]}: {first.reason}",
+            stacklevel=2,
+        )
+    return result
+
+
+def _seating(seats: int) -> Array:
+    """[rotation, seat]: the agent."""
+    return (np.arange(seats) + np.arange(seats)[:, None]) % seats
+
+
+def _one_by_one(
+    result: MatchResult,
+    players: list[Agent],
+    strict: bool,
+    on_game: Callable[[PlayedGame], None] | None,
+) -> Iterator[int]:
+    """Fill in the result, and yield the number of finished deals as it grows."""
+    seats = len(players)
+    for deal in range(len(result.returns)):
+        deal_seed = int(rng.seeds(result.seed, 1, deal)[0])
+        own_seeds = iter(rng.seeds(deal_seed, seats * seats, first=1).tolist())
+        for rotation, seating in enumerate(_seating(seats).tolist()):
+            for player in players:
+                player.reset(next(own_seeds))
+            played = play_game(result.game, [players[a] for a in seating], deal_seed, strict)
+            result.returns[deal, rotation, seating] = played.returns
+            result.fingerprints[deal, rotation] = _fingerprint(played)
+            for seat, reason in played.forfeits.items():
+                result.forfeits.append(Forfeit(deal * seats + rotation, seating[seat], reason))
+            if on_game:
+                on_game(played)
+        yield deal + 1
+
+
+def _fingerprint(played: PlayedGame) -> int:
+    position = np.frombuffer(played.state.record.tobytes(), np.uint8)
+    moves = [action + 1 for move in played.state.played for action in move]
+    return int(hash_of(np.concatenate([position, np.array(moves, np.int64)])))
+
+
+def _side_by_side(result: MatchResult, players: list[Agent]) -> Iterator[int]:
+    """The same, for agents that can be asked about many games at once."""
+    game, seats, deals = result.game, len(players), len(result.returns)
+    block = max(_BLOCK_BYTES // (bytes_per_game(game) * seats), 1)
+    owners = np.array([lanes.AT_RANDOM if p.is_uniform else a for a, p in enumerate(players)])
+    for first in range(0, deals, block):
+        end = min(first + block, deals)
+        batch = Batch(game, (end - first) * seats)
+        batch.owners[:] = np.tile(owners[_seating(seats)], (end - first, 1))
+        _deal(batch.slots, rng.seeds(result.seed, end - first, first))
+        lanes.restart_all(game.rules, batch.lanes)
+        while (batch.slots["turn"] != TERMINAL).any():
+            for number, player in enumerate(players):
+                if len(asked := batch.questions(number)):
+                    batch.ask_in_batch(player, asked)
+        _score(game.rules, batch.lanes, result.returns[first:end], result.fingerprints[first:end])
+        yield end
+
+
+@kernel
+def _deal(slots: Array, deal_seeds: Array) -> None:
+    """Give the rotations of a deal the cards of `new_state(seed)`, and dice of their own."""
+    seats = len(slots) // len(deal_seeds)
+    for lane in range(len(slots)):
+        seed = deal_seeds[lane // seats]
+        slots[lane].chance[0] = rng.derived(seed, 0)
+        slots[lane].dice[0] = rng.derived(seed, 1 + lane % seats)
+
+
+@kernel
+def _score(rules: Rules, games: lanes.Lanes, returns: Array, fingerprints: Array) -> None:
+    for lane in range(len(games.slots)):
+        deal, rotation = divmod(lane, games.players)
+        for seat in range(games.players):
+            agent = (seat + rotation) % games.players
+            returns[deal, rotation, agent] = lanes.return_of(rules, games, lane, seat)
+        fingerprint = hash_of(bytes_of(games.states[lane]))
+        for number in range(games.slots[lane].length):
+            fingerprint = combine(fingerprint, games.history[lane, number])
+        fingerprints[deal, rotation] = fingerprint

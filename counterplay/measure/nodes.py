@@ -1,0 +1,167 @@
+"""Listing every history of a game, as an array of nodes in which parents come first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core import contract, moves, rng
+from counterplay.core.contract import CHANCE, EVERYONE, MAX_ACTIONS, TERMINAL
+from counterplay.core.game import Game
+from counterplay.core.hashing import combine
+from counterplay.core.jit import Array, Record, Rules, kernel
+from counterplay.core.memory import copy_record, scratch
+from counterplay.core.progress import Progress
+
+MAX_NODES = 20_000_000
+MAX_DEPTH = 4096
+BYTES_PER_NODE = 150  # of a two-player tree with its sequences, at the peak of building it
+
+# A turn in which everyone moves becomes one node for each seat in order, over the same state.
+NODE = np.dtype(
+    [
+        ("key", "u8"),  # the mover's information set
+        ("public", "u8"),  # a hash of the moves so far
+        ("chance", "f8"),  # the product of chance's probabilities so far
+        ("parent", "i4"),
+        ("first_child", "i4"),
+        ("edge", "i4"),  # the action or outcome that leads here
+        ("children", "i2"),
+        ("turn", "i1"),  # a seat, CHANCE or TERMINAL
+    ],
+    align=True,
+)
+
+
+class TooBigError(ValueError):
+    """The game's tree would not fit in memory."""
+
+
+class _Walk(NamedTuple):
+    """A depth-first walk that can pause while the node array grows."""
+
+    states: Array  # [depth]
+    node: Array  # [depth]: the node being visited
+    pending: Array  # [depth]: the actions so far of a turn in which everyone moves
+    counts: Array  # the depth, and the number of nodes
+
+
+@kernel
+def _visit(rules: Rules, walk: _Walk, depth: int, nodes: Array, returns: Array) -> None:
+    """Work out a node from its parent, and append its children."""
+    index, players = walk.node[depth], returns.shape[1]
+    node, state = nodes[index], walk.states[depth]
+    walk.pending[depth] = seat = 0
+    if depth:
+        parent = nodes[node.parent]
+        copy_record(state, walk.states[depth - 1])
+        node.public = parent.public
+        if parent.turn == CHANCE:
+            contract.apply_chance(rules, state, node.edge)
+        else:
+            turn = contract.turn(rules, state)
+            move = walk.pending[depth - 1] + moves.share_of_move(turn, parent.turn, node.edge)
+            if turn == EVERYONE and parent.turn + 1 < players:
+                walk.pending[depth], seat = move, parent.turn + 1
+            else:
+                contract.apply(rules, state, move)
+                node.public = combine(parent.public, move)
+
+    turn = contract.turn(rules, state)
+    node.turn = seat if turn == EVERYONE else turn
+    edges, probabilities = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
+    if turn == TERMINAL:
+        for player in range(players):
+            returns[index, player] = contract.payoff(rules, state, player)
+    elif turn == CHANCE:
+        node.children = contract.outcomes(rules, state, edges, probabilities)
+    else:
+        node.children = contract.legal(rules, state, node.turn, edges)
+        node.key = contract.infoset_key(rules, state, node.turn)
+    node.first_child = walk.counts[1]
+    walk.counts[1] += node.children
+    for number in range(node.children):
+        child = nodes[node.first_child + number]
+        child.parent, child.edge = index, edges[number]
+        child.chance = node.chance * probabilities[number] if turn == CHANCE else node.chance
+
+
+@kernel
+def _walk_on(rules: Rules, walk: _Walk, nodes: Array, returns: Array) -> bool:
+    """Visit nodes while there is room for their children; return whether all are visited."""
+    depth = walk.counts[0]
+    while walk.counts[1] + MAX_ACTIONS <= len(nodes) and depth + 1 < MAX_DEPTH:
+        _visit(rules, walk, depth, nodes, returns)
+        node = nodes[walk.node[depth]]
+        if node.children:
+            depth += 1
+            walk.node[depth] = node.first_child
+            continue
+        while depth and _is_last_child(nodes, walk.node[depth]):
+            depth -= 1
+        if not depth:
+            return True
+        walk.node[depth] += 1
+    walk.counts[0] = depth
+    return False
+
+
+@kernel(inline=True)
+def _is_last_child(nodes: Array, index: int) -> bool:
+    parent = nodes[nodes[index].parent]
+    return bool(index + 1 == parent.first_child + parent.children)
+
+
+@kernel
+def _probe(rules: Rules, state: Record, players: int, stream: Array) -> float:
+    """Knuth's unbiased estimate of the number of nodes, from one random path."""
+    edges, probabilities = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
+    moves.restart(rules, state)
+    total = width = 1.0
+    while total < 1e200:
+        turn = contract.turn(rules, state)
+        if turn == TERMINAL:
+            break
+        if turn == CHANCE:
+            count = contract.outcomes(rules, state, edges, probabilities)
+            contract.apply_chance(rules, state, edges[rng.below(stream, count)])
+            width *= count
+            total += width
+            continue
+        for seat in range(players):
+            if moves.is_to_move(turn, seat):
+                width *= contract.legal(rules, state, seat, edges)
+                total += width
+        contract.apply(rules, state, moves.random_move(rules, state, turn, players, stream))
+    return total
+
+
+def list_nodes(game: Game) -> tuple[Array, Array]:
+    """The nodes, and the returns at each as [node, seat]."""
+    states, stream = np.zeros(MAX_DEPTH, game.state_dtype), rng.new_stream(0)
+    probes = [_probe(game.rules, states[0], game.num_players, stream) for _ in range(200)]
+    estimate = float(np.mean(probes))
+    if estimate > 4 * MAX_NODES:
+        raise _too_big(game, estimate)
+
+    states[0] = game.new_state(explicit_chance=True).record
+    visiting, pending = np.zeros((2, MAX_DEPTH), np.int64)
+    walk = _Walk(states, visiting, pending, np.array([0, 1]))
+    # Memory that is never touched is never taken, so ask for the most and use what is needed.
+    room = MAX_NODES + MAX_ACTIONS
+    nodes, returns = np.zeros(room, NODE), np.zeros((room, game.num_players))
+    nodes[0]["chance"] = 1
+    with Progress("listing the game tree", estimate) as progress:
+        for end in [*range(1 << 19, room, 1 << 19), room]:
+            if _walk_on(game.rules, walk, nodes[:end], returns):
+                return nodes[: walk.counts[1]].copy(), returns[: walk.counts[1]].copy()
+            progress.update(walk.counts[1])
+    raise _too_big(game, max(estimate, MAX_NODES))
+
+
+def _too_big(game: Game, nodes: float) -> TooBigError:
+    size = "over 1e+200" if nodes >= 1e200 else f"about {nodes:.2g}"
+    return TooBigError(
+        f"the tree of {game.spec} is too big to list: it has {size} nodes, which need "
+        f"{nodes * BYTES_PER_NODE / 2**30:.2g} GiB, and the limit is {MAX_NODES:,} nodes and "
+        f"{MAX_DEPTH:,} levels; score agents with match() instead"
+    )

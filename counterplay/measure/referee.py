@@ -1,0 +1,46 @@
+"""Playing one game between agents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from counterplay.core.agent import Agent, action_number
+from counterplay.core.errors import IllegalActionError
+from counterplay.core.game import Game
+from counterplay.core.state import State
+
+
+@dataclass
+class PlayedGame:
+    seed: int  # with `state.history`, it replays the game
+    players: list[str]  # by seat
+    state: State  # where the game ended
+    forfeits: dict[int, str] = field(default_factory=dict)  # the reason, by seat
+
+    @property
+    def returns(self) -> tuple[float, ...]:
+        if not self.forfeits:
+            return self.state.returns
+        return self.state.game.forfeit_returns(sum(1 << seat for seat in self.forfeits))
+
+
+def play_game(game: Game, players: Sequence[Agent], seed: int, strict: bool) -> PlayedGame:
+    """Play a game between agents that have been reset. Unless `strict`, illegal play forfeits."""
+    state = game.new_state(seed)
+    played = PlayedGame(seed, [str(player) for player in players], state)
+    while not state.is_terminal:
+        actions = []
+        for seat in state.to_move:
+            try:
+                answer = players[seat].act(state.view(seat))
+                actions.append(state.checked_action(seat, action_number(game, answer)))
+            except IllegalActionError as error:
+                if strict:
+                    raise IllegalActionError(f"{players[seat]}: {error}") from None
+                played.forfeits[seat] = str(error)
+        if played.forfeits:
+            break
+        state.step(*actions)
+        for seat, player in enumerate(players):
+            if player.has_memory:
+                player.observe(state.view(seat))
+    return played

@@ -1,0 +1,77 @@
+"""The result of a match."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.measure.intervals import mean_interval
+
+
+class Forfeit(NamedTuple):
+    game: int
+    agent: int
+    reason: str
+
+
+@dataclass(repr=False, eq=False)
+class MatchResult:
+    """Lists are by agent, in the order in which the agents were given."""
+
+    game: Game
+    agents: list[str]
+    seed: int
+    returns: Array  # [deal, rotation, agent]
+    fingerprints: Array  # [deal, rotation]: a hash of all that happened in the game
+    forfeits: list[Forfeit] = field(default_factory=list)
+
+    @property
+    def games(self) -> int:
+        return self.fingerprints.size
+
+    @cached_property
+    def distinct(self) -> int:
+        """The number of different games. If it is low, the agents only repeated themselves."""
+        return len(np.unique(self.fingerprints))
+
+    @cached_property
+    def mean(self) -> list[float]:
+        return self.returns.mean(axis=1).mean(axis=0).tolist()
+
+    @cached_property
+    def interval(self) -> list[tuple[float, float]]:
+        """95% intervals of the means. The games of one deal are not independent, but deals are."""
+        if len(self.returns) > 1 and (self.fingerprints == self.fingerprints[:, :1]).all():
+            return [(mean, mean) for mean in self.mean]  # the agents are interchangeable
+        bounds = self.game.min_return, self.game.max_return
+        return [mean_interval(deals, *bounds) for deals in self.returns.mean(axis=1).T]
+
+    @property
+    def wins(self) -> list[int]:
+        """The games with a positive return."""
+        return (self.returns > 0).sum(axis=(0, 1)).tolist()
+
+    @property
+    def losses(self) -> list[int]:
+        return (self.returns < 0).sum(axis=(0, 1)).tolist()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, ready for JSON."""
+        names = "agents", "seed", "games", "distinct", "mean", "interval", "wins", "losses"
+        summary = {"game": self.game.spec} | {name: getattr(self, name) for name in names}
+        return summary | {"forfeits": [forfeit._asdict() for forfeit in self.forfeits]}
+
+    def __repr__(self) -> str:
+        lines = [f"{self.game.spec}: {self.games:,} games, {self.distinct:,} distinct"]
+        width = max(map(len, self.agents))
+        for agent, name in enumerate(self.agents):
+            mean, (low, high) = self.mean[agent], self.interval[agent]
+            line = f"  {name:{width}}  {mean:+.3f} a game, 95% in [{low:+.3f}, {high:+.3f}]"
+            line += f"  won {self.wins[agent]:,}, lost {self.losses[agent]:,}"
+            if reasons := [lost.reason for lost in self.forfeits if lost.agent == agent]:
+                line += f"  forfeited {len(reasons):,}, first for: {reasons[0]}"
+            lines.append(line)
+        return "\n".join(lines)
