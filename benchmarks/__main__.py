@@ -1,0 +1,21 @@
+"""Run the benchmarks on an idle machine, and print a Markdown table."""
+
+import argparse
+import importlib
+import os
+
+from benchmarks.timing import Row
+
+SUITES = ["envs", "cfr", "mcts"]
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
+arguments = parser.parse_args()
+
+print(Row("work", "counterplay", "rival", "ratio", "target"), Row(*["---"] * 5), sep="\n")
+for suite in arguments.only:
+    for row in importlib.import_module(f"benchmarks.{suite}").run(arguments):
+        print(row, flush=True)

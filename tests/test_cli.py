@@ -1,0 +1,93 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import counterplay as cp
+from counterplay.cli.main import main
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def run(*args, code=0):
+        monkeypatch.setattr(sys, "argv", ["counterplay", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == code, printed.err
+        return printed.err if code else printed.out
+
+    return run
+
+
+def test_list(run):
+    assert "counterplay/HollowNoGo-v0" in run("list")
+    assert {"random", "mcts", "cfr+"} <= {
+        a["name"] for a in json.loads(run("list", "--json"))["agents"]
+    }
+
+
+def test_solve_then_match(run, tmp_path):
+    path = tmp_path / "new folder" / "kuhn.safetensors"
+    solved = json.loads(run("solve", "kuhn", "cfr+", "--iterations", 100, "--out", path, "--json"))
+    assert solved["exploitability"] == pytest.approx(0.001194404, abs=1e-9)
+    result = json.loads(run("match", "kuhn", path, "random", "--games", 4000, "--json"))
+    assert result["games"] == 4000
+    assert result["interval"][0][0] > 0
+    assert "distinct" in run("match", "kuhn", path, "random")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["match", "chess", "random", "random"], "unknown game 'chess'"),
+        (["match", "leduc", "uct", "random"], "perfect information"),
+        (["match", "leduc", "random"], "2 agents"),
+        (["solve", "nogo"], "too big"),
+        (["solve", "kuhn", "--out", "."], "is a folder"),
+    ],
+)
+def test_bad_input_gets_one_clear_line(run, args, message):
+    printed = run(*args, code=2)
+    assert message in printed
+    assert printed.count("\n") == 1
+
+
+def test_the_demo_trains_an_agent_that_beats_random(run):
+    data = json.loads(run("demo", "--steps", 8000, "--json"))
+    assert data["leduc"]["trained"]["random"]["interval"][0] > 0
+    assert data["leduc"]["untrained"]["exploitability"] == pytest.approx(2.37, abs=0.05)
+    assert data["nogo"]["mean"][0] > 0
+
+
+def test_ctrl_c_saves_a_solve(tmp_path):
+    cp.exploitability("kuhn", cp.solve("kuhn"))  # compile first
+    path = tmp_path / "kuhn.safetensors"
+    code = (
+        "import counterplay.core.progress as p; p._LOG_SECONDS = 0.1; import counterplay.__main__"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        code,
+        "solve",
+        "kuhn",
+        "--iterations",
+        str(10**12),
+        "--out",
+        path,
+    ]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while not process.stderr.readline().startswith(b"cfr+"):
+            assert process.poll() is None
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert cp.exploitability("kuhn", path) < 0.01

@@ -1,0 +1,69 @@
+import functools
+import re
+import runpy
+import sys
+from typing import NamedTuple
+
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, parallel_api_test, render_test
+
+import counterplay as cp
+from tests.helpers import ROOT
+
+
+@pytest.fixture
+def example(capsys, monkeypatch):
+    def run(name, *args):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, args)])
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_train_and_score(example):
+    printed = example("train_and_score.py", 4000)
+    assert "exploitability" in printed
+    assert re.search(r"MaskablePPO +\+\S+ a game, 95% in \[\+", printed)
+
+
+def test_pettingzoo_loop(example):
+    assert "player_0 ends with +1" in example("pettingzoo_loop.py")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_outside_game_gets_every_face_and_agent(example):
+    assert "exploitability of CFR+: 0.00" in example("tictactoe.py")
+    api_test(cp.aec_env("tictactoe"), num_cycles=50)
+    parallel_api_test(cp.parallel_env("tictactoe"), num_cycles=50)
+    render_test(functools.partial(cp.aec_env, "tictactoe"))
+    check_env(cp.gym_env("tictactoe", opponent="mcts:simulations=50"))
+    assert cp.sb3_vec_env("tictactoe", 4).reset().shape == (4, 2, 3, 3)
+    assert cp.batch_env("tictactoe:misere=true", 4).reset().action_masks[:, 0].all()
+    assert cp.match("tictactoe", ["mcts:simulations=2000", "random"], 40).losses[0] == 0
+
+
+def test_an_unfinished_game_is_told_what_it_lacks():
+    class Rules(NamedTuple):
+        size: int
+
+    class Unfinished(cp.Game):
+        rules, state_dtype, num_actions, observation_shape, max_length = Rules(1), None, 1, (1,), 1
+
+    with pytest.raises(TypeError, match="lacks start, turn, legal"):
+        cp.load(Unfinished())
+    with pytest.raises(ValueError, match="'step' is not in the game contract: start, turn"):
+        cp.contract.implements(Rules, part="step")(lambda rules, state: None)
+
+
+@pytest.mark.parametrize(
+    "page", sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")]), ids=lambda p: p.name
+)
+def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text()
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    exec(code.replace("learn(50_000)", "learn(100)"), {})
+    for target in re.findall(r"\]\(([^)#]+)[^)]*\)", text):
+        assert target.startswith("https://") or (page.parent / target).exists(), target
