@@ -22,6 +22,7 @@ from counterplay.measure.match import match
 from counterplay.measure.result import MatchResult
 from counterplay.wrappers.gym import SeatEnv as gym_env
 from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
+from counterplay.wrappers.recorder import save_gif
 from counterplay.wrappers.registration import register_game
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ __all__ = [
     "match",
     "parallel_env",
     "register_game",
+    "save_gif",
     "sb3_vec_env",
     "solve",
 ]

@@ -65,7 +65,7 @@ def test_a_module_gives_logits_or_probabilities_without_dropout(view):
     assert cp.agent(logits, "leduc", deterministic=True).policy(view).tolist() == [0, 0, 1]
     with pytest.raises(ValueError, match="NaN"):
         cp.agent(Constant(0.0, np.nan, 0.0), "leduc").act(view)
-    with pytest.raises(ValueError, match=r"observations, of shape \(1, 38\)"):
+    with pytest.raises(ValueError, match=r"observations, each of shape \(38,\)"):
         cp.agent(torch.nn.Linear(5, 3), "leduc").act(view)
 
 
@@ -78,6 +78,7 @@ def test_sb3_models_and_their_files_play_alike(view, kind, tmp_path):
     assert policy.max() == 1 if kind is DQN else 0.4 < policy[1] < 0.6  # not the argmax
     model.save(tmp_path / "model.zip")
     assert cp.agent(tmp_path / "model.zip", "leduc").policy(view) == pytest.approx(policy)
+    assert cp.agent(f"{tmp_path}/model.zip:deterministic=true", "leduc").policy(view).max() == 1
     with pytest.raises(ValueError, match=r"shape \(38,\).*shape \(14,\)"):
         cp.agent(model, "kuhn")
 
@@ -113,3 +114,23 @@ def test_an_agent_takes_only_views_of_its_game_on_its_turn(view):
         agent.act(played("kuhn").view(0))
     with pytest.raises(ValueError, match="seat 1 is not to move"):
         agent.act(played("leduc").view(1))
+
+
+def test_probabilities_are_recognised_in_half_precision():
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Linear(38, 3), torch.nn.Softmax(-1))
+    exact = cp.exploitability("leduc", module)
+    assert cp.exploitability("leduc", module.half()) == pytest.approx(exact, abs=0.005)
+
+
+def test_a_subclass_may_define_only_policy_batch_and_its_own_options():
+    class Leaning(cp.Agent):
+        def __init__(self, weight: float = 1):
+            self.weight = weight
+
+        def policy_batch(self, observations, masks):
+            return masks * [1, self.weight]
+
+    agent = cp.agent(Leaning, "kuhn", weight=3)
+    assert agent.policy(played("kuhn").view(0)).tolist() == [0.25, 0.75]
+    assert cp.match("kuhn", [agent, lambda *_: 0], 100).mean[0] > 0

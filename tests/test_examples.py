@@ -41,6 +41,19 @@ def test_an_outside_game_gets_every_face_and_agent(example):
     check_env(cp.gym_env("tictactoe", opponent="mcts:simulations=50"))
     assert cp.sb3_vec_env("tictactoe", 4).reset().shape == (4, 2, 3, 3)
     assert cp.batch_env("tictactoe:misere=true", 4).reset().action_masks[:, 0].all()
+    kind = type(cp.load("tictactoe"))
+    assert kind(True) != kind()
+    for flaw, message in {
+        "num_actions": "legal actions",
+        "observation_shape": "observation_shape too small",
+        "max_length": "longer than max_length",
+        "max_return": "outside min_return and max_return",
+    }.items():
+        value = {"observation_shape": (4,), "max_return": 0.5}.get(flaw, 4)
+        with pytest.raises(ValueError, match=message):
+            cp.load(type("Flawed", (kind,), {flaw: value})())
+    with pytest.raises(ValueError, match="built-in"):
+        cp.register_game("leduc", kind)
     assert cp.match("tictactoe", ["mcts:simulations=2000", "random"], 40).losses[0] == 0
 
 

@@ -255,6 +255,7 @@ def test_an_illegal_action_forfeits_with_one_warning():
     with pytest.warns(UserWarning, match="action_mask"):
         aec.step(0)
     assert list(aec.rewards.values()) == [-13, 6.5, 6.5]
+    assert aec.view("player_1").is_terminal
     assert [info["illegal_action"] for info in aec.infos.values()] == [1, 0, 0]
 
     batched = cp.batch_env("leduc:players=3", 2)
@@ -347,8 +348,9 @@ def test_an_opponent_with_memory_sees_every_move():
             assert tuple(self.seen) == view.history
             return view.legal_actions()[-1]
 
-    driver = Vector("leduc:players=3", seed=0, opponent=Follower)
-    assert trace(driver, 30)
+    shared = Follower()
+    drivers = [Vector("leduc:players=3", seed, opponent=shared) for seed in range(2)]
+    assert all(trace(driver, 1) for _ in range(30) for driver in drivers)
 
 
 @pytest.mark.parametrize("spec", GAMES)

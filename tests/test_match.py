@@ -4,7 +4,7 @@ from scipy import stats
 
 import counterplay as cp
 from counterplay.measure.intervals import mean_interval
-from tests.helpers import first_legal
+from tests.helpers import first_legal, played
 
 
 def always_raise(observation, mask):
@@ -21,7 +21,10 @@ class Batched:
 
 def test_a_deterministic_agent_against_itself_scores_exactly_zero():
     result = cp.match("leduc", [always_raise, always_raise], games=400)
-    assert (result.mean, result.interval) == ([0, 0], [(0, 0), (0, 0)])
+    assert result.mean == [0, 0]
+    assert (
+        -0.3 < result.interval[0][0] < 0 < result.interval[0][1] < 0.3
+    )  # a rare deal could differ
     assert cp.match("nogo", [first_legal, first_legal], games=10).distinct == 1
 
 
@@ -112,3 +115,15 @@ def test_ctrl_c_keeps_the_finished_deals():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         cp.match("kuhn", *arguments)
+
+
+def test_looking_at_the_games_does_not_change_them():
+    games, agents = [], ["cfr+:iterations=5", "random"]
+    watched = cp.match("leduc", agents, 200, on_game=games.append)
+    assert np.array_equal(watched.returns, cp.match("leduc", agents, 200).returns)
+    assert [game.returns[game.players.index("random")] for game in games] == watched.returns[
+        ..., 1
+    ].ravel().tolist()
+    assert (
+        played("leduc", *games[7].state.history, seed=games[7].seed).record == games[7].state.record
+    )

@@ -8,21 +8,19 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable
-from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 
 from counterplay.core.agent import Agent, action_number, certain, checked_policy
 from counterplay.core.game import Game
-from counterplay.core.options import checked_options, parameters
+from counterplay.core.options import built
 from counterplay.core.view import View
 
 
 def _made(kind: Callable[..., Agent], game: Game, thing: Any, options: dict[str, Any]) -> Agent:
     name = getattr(thing, "__name__", type(thing).__name__)
-    known = dict(list(parameters(kind).items())[1:])  # the first is the thing itself
-    agent = kind(game, thing, **checked_options(name, known, options))
+    agent = built(name, kind, options, game=game, thing=thing)
     agent.name = name
     return agent
 
@@ -40,10 +38,10 @@ def from_sb3(game: Game, thing: object, **options: Any) -> Agent | None:
     return _made(SB3Agent, game, thing, options)
 
 
-def load_sb3(game: Game, path: str, **options: Any) -> Agent:
+def load_sb3(game: Game, path: str, deterministic: bool = False) -> Agent:
     from counterplay.agents.networks import SB3Agent, read_sb3
 
-    return _made(SB3Agent, game, read_sb3(path), options)
+    return SB3Agent(game, read_sb3(path), deterministic)
 
 
 def from_torch(game: Game, thing: object, **options: Any) -> Agent | None:
@@ -58,15 +56,19 @@ def from_object(game: Game, thing: object, **options: Any) -> Agent | None:
     methods = [getattr(thing, name, None) for name in ("act", "policy", "policy_batch")]
     if isinstance(thing, type) or not any(map(inspect.isroutine, methods)):
         return None
-    if _is_instance(thing, "torch.nn", "Module") and "forward" in vars(type(thing)):
+    forward = getattr(type(thing), "forward", None)
+    if (
+        _is_instance(thing, "torch.nn", "Module")
+        and forward != sys.modules["torch.nn"].Module.forward
+    ):
         return None  # a network's own act() seldom takes a view
     return _made(ObjectAgent, game, thing, options)
 
 
 def from_function(game: Game, thing: object, **options: Any) -> Agent | None:
     if isinstance(thing, type) and issubclass(thing, Agent):
-        factory: Any = thing
-        return factory(game, **checked_options(thing.__name__, parameters(factory), options))
+        fixed = {"game": game} if "game" in inspect.signature(thing).parameters else {}
+        return built(thing.__name__, thing, options, **fixed)
     if isinstance(thing, type) or not callable(thing):
         return None
     return _made(FunctionAgent, game, thing, options)
@@ -75,15 +77,15 @@ def from_function(game: Game, thing: object, **options: Any) -> Agent | None:
 class FunctionAgent(Agent):
     """`function(observation, mask)`, which returns an action, its name, or probabilities."""
 
-    def __init__(self, game: Game, function: Callable[..., Any]) -> None:
+    def __init__(self, game: Game, thing: Callable[..., Any]) -> None:
         super().__init__(game)
-        self._function = function
+        self._function = thing
 
     def _ask(self, view: View) -> tuple[Any, bool]:
         """The function's answer, and whether that is a single action."""
         self.check(view)
         answer = self._function(view.observation, view.action_mask)
-        return answer, isinstance(answer, str | Number) or np.ndim(answer) == 0
+        return answer, answer is None or np.isscalar(answer) or getattr(answer, "ndim", 1) == 0
 
     def act(self, view: View) -> int | str:
         answer, is_action = self._ask(view)
@@ -116,10 +118,8 @@ class ObjectAgent(Agent):
     def policy(self, view: View) -> Any:
         self.check(view)
         if hasattr(self._thing, "policy"):
-            return self._thing.policy(view)
-        if self.policy_batch:
-            return self.policy_batch(view.observation[None], view.action_mask[None])[0]
-        return certain(view, self._thing.act(view))
+            return checked_policy(self, self._thing.policy(view), view.action_mask)
+        return super().policy(view)
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)

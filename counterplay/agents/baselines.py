@@ -1,10 +1,10 @@
 """Baselines that play any game."""
 
-from counterplay.core.agent import BatchAgent
+from counterplay.core.agent import Agent
 from counterplay.core.jit import Array
 
 
-class Random(BatchAgent):
+class Random(Agent):
     """Every legal action equally often."""
 
     is_uniform = True

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from counterplay.core.agent import BatchAgent
+from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 
@@ -29,7 +29,7 @@ def _evaluating(module: torch.nn.Module) -> Iterator[torch.Tensor]:
             part.training = True
 
 
-class _NetworkAgent(BatchAgent):
+class _NetworkAgent(Agent):
     deterministic: bool
 
     def _scores(self, observations: Array, masks: Array) -> torch.Tensor:
@@ -43,9 +43,11 @@ class _NetworkAgent(BatchAgent):
                 f"{self} gave outputs of shape {logits.shape}, but {self.game.spec} needs one for "
                 f"each action: {masks.shape}"
             )
-        logits = np.where(masks, np.maximum(logits, -1e300), -np.inf)
+        logits = np.where(masks, logits, -np.inf)
         if np.isnan(logits).any() or np.isposinf(logits).any():
             raise ValueError(f"{self} gave NaN or infinite outputs")
+        if np.isneginf(logits).all(axis=1).any():
+            raise ValueError(f"{self} gave no probability to any legal action; use the action mask")
         if self.deterministic:
             return np.eye(masks.shape[1])[logits.argmax(axis=1)]
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
@@ -56,52 +58,67 @@ class ModuleAgent(_NetworkAgent):
     """`module(observations)` or `module(observations, masks)`, in batches.
 
     It returns logits or probabilities, alone or first in a tuple, or a Categorical. With
-    `outputs="auto"`, rows that are all distributions are taken as probabilities.
+    `outputs="auto"`, a trial on the positions of some random games decides which, once.
     """
 
     def __init__(
         self,
         game: Game,
-        module: torch.nn.Module,
+        thing: torch.nn.Module,
         deterministic: bool = False,
         outputs: Literal["auto", "logits", "probabilities"] = "auto",
     ) -> None:
         super().__init__(game)
-        self.deterministic, self._module, self._outputs = deterministic, module, outputs
+        self.name, self.deterministic, self._module = type(thing).__name__, deterministic, thing
         self._takes_masks = False
         with contextlib.suppress(ValueError):  # a traced module has no signature
-            inputs = inspect.signature(module.forward).parameters.values()
-            needed = [
-                p for p in inputs if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
-            ]
-            self._takes_masks = len(needed) == 2
+            for second in list(inspect.signature(thing.forward).parameters.values())[1:2]:
+                needed = (
+                    second.default is second.empty and second.kind <= second.POSITIONAL_OR_KEYWORD
+                )
+                self._takes_masks = needed or "mask" in second.name
+        self._gives_logits = outputs == "logits" or (outputs == "auto" and not self._sums_to_one())
 
-    def _scores(self, observations: Array, masks: Array) -> torch.Tensor:
+    def _sums_to_one(self) -> bool:
+        views = []
+        for seed in range(4):
+            state, dice = self.game.new_state(seed), np.random.default_rng(seed)
+            while not state.is_terminal and len(state.played) < 8:
+                views.append(state.view(state.to_move[-1]))
+                state.step(*(dice.choice(state.legal_actions(seat)) for seat in state.to_move))
+        if not views:
+            return False
+        masks = np.array([view.action_mask for view in views])
+        outputs = self._outputs(np.array([view.observation for view in views]), masks)
+        slack = max(1e-4, 4 * torch.finfo(outputs.dtype).eps)
+        return bool((outputs >= 0).all() and ((outputs.double().sum(-1) - 1).abs() < slack).all())
+
+    def _outputs(self, observations: Array, masks: Array) -> torch.Tensor:
         with _evaluating(self._module) as like:
             inputs = [torch.tensor(observations).to(like)]
             if self._takes_masks:
                 inputs.append(torch.tensor(masks, dtype=torch.bool, device=like.device))
             try:
-                scores = self._module(*inputs)
+                outputs = self._module(*inputs)
             except RuntimeError as error:
                 raise ValueError(
-                    f"{self} failed on {self.game.spec}'s observations, of shape "
-                    f"{observations.shape}: {error}"
+                    f"{self} failed on {self.game.spec}'s observations, each of shape "
+                    f"{observations.shape[1:]}: {error}"
                 ) from error
-        scores = scores[0] if isinstance(scores, tuple | list) else scores
-        scores = getattr(scores, "logits", scores).detach()
-        sums_to_one = (scores >= 0).all() and ((scores.sum(-1) - 1).abs() < 1e-4).all()
-        if self._outputs == "probabilities" or (self._outputs == "auto" and sums_to_one):
-            return scores.log()
-        return scores
+        outputs = outputs[0] if isinstance(outputs, tuple | list) else outputs
+        return getattr(outputs, "logits", outputs).detach()
+
+    def _scores(self, observations: Array, masks: Array) -> torch.Tensor:
+        outputs = self._outputs(observations, masks)
+        return outputs if self._gives_logits else outputs.cpu().double().log()
 
 
 class SB3Agent(_NetworkAgent):
     """A model's action distribution, over the legal actions. A DQN plays its best legal action."""
 
-    def __init__(self, game: Game, model: Any, deterministic: bool = False) -> None:
+    def __init__(self, game: Game, thing: Any, deterministic: bool = False) -> None:
         super().__init__(game)
-        self._policy = policy = getattr(model, "policy", model)
+        self._policy = policy = getattr(thing, "policy", thing)
         sees, plays = policy.observation_space.shape, getattr(policy.action_space, "n", None)
         if (sees, plays) != (game.observation_shape, game.num_actions):
             raise ValueError(

@@ -1,7 +1,10 @@
 """The command's entry point."""
 
+import site
 import sys
+import traceback
 import warnings
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -25,11 +28,25 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
+def _came_from_users_code(error: Exception) -> bool:
+    """Whether it passed through a `py:` agent, whose author needs the traceback."""
+    installed = (
+        sys.prefix,
+        sys.base_prefix,
+        site.getusersitepackages(),
+        str(Path(__file__).parents[1]),
+    )
+    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    return any(Path(file).is_absolute() and not file.startswith(installed) for file in files)
+
+
 def main() -> None:
     """Exit with 2 for bad input, and with 130 after Ctrl-C."""
     warnings.showwarning = _show_warning
     try:
         app(prog_name="counterplay")
     except (ValueError, TypeError, OSError) as error:
+        if _came_from_users_code(error):
+            raise
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

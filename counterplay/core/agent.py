@@ -18,7 +18,7 @@ from counterplay.core.view import View
 
 
 class Agent:
-    """A player of one game. A subclass defines `policy`, `act` or both; the rest is optional."""
+    """A player of one game. A subclass defines `act`, `policy` or `policy_batch`."""
 
     game: Game
     name: str = ""  # the spec or file that it came from, for reports
@@ -31,14 +31,18 @@ class Agent:
     #: Whether `policy` is the result of a randomised search, and so differs from call to call.
     searches = False
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game | None = None) -> None:
+        if game is not None:  # otherwise `cp.agent` sets it
+            self.game = game
 
     def policy(self, view: View) -> Array:
         """The probability of each action."""
+        self.check(view)
+        if self.policy_batch:
+            return policies(self, view.observation[None], view.action_mask[None])[0]
         if type(self).act is Agent.act:
-            raise NotImplementedError(f"{type(self).__name__} must define policy() or act()")
-        return certain(view, self.act(view))
+            raise NotImplementedError(f"{self} must define act(), policy() or policy_batch()")
+        return checked_policy(self, certain(view, self.act(view)), view.action_mask)
 
     def act(self, view: View) -> int | str:
         """An action number, or a move in notation."""
@@ -52,7 +56,7 @@ class Agent:
     def reset(self, seed: int | None = None) -> None:
         """Get ready for a new game; with a seed, play it reproducibly."""
         if seed is not None:
-            self.stream = rng.new_stream(seed)
+            self.stream = rng.new_stream(seed, rng.ACTING)
 
     def observe(self, view: View) -> None:
         """Follow the game: called after every move, the last one too."""
@@ -91,12 +95,21 @@ class Agent:
         return f"<agent {self}>"
 
 
-class BatchAgent(Agent):
-    """An agent that is wholly defined by its `policy_batch`."""
+def require_game(agent: str, game: Game, kind: type[Game]) -> Game:
+    if not isinstance(game, kind):
+        raise ValueError(f"{agent} plays only {kind.__name__}, not {game.spec}")
+    return game
 
-    def policy(self, view: View) -> Array:
-        self.check(view)
-        return policies(self, view.observation[None], view.action_mask[None])[0]
+
+def checked_batch(game: Game, observations: Any, masks: Any) -> tuple[Array, Array]:
+    """The arguments of `policy_batch`, fit for a kernel."""
+    observations, masks = np.ascontiguousarray(observations, np.float32), np.asarray(masks)
+    wanted = (len(masks), *game.observation_shape), (len(masks), game.num_actions)
+    if (observations.shape, masks.shape) != wanted:
+        raise ValueError(
+            f"policy_batch takes shapes {wanted}, not {observations.shape, masks.shape}"
+        )
+    return observations, masks
 
 
 def action_number(game: Game, answer: Any) -> int:
@@ -126,7 +139,7 @@ def checked_policy(agent: Agent, answer: Any, masks: Array) -> Array:
     try:
         weights = np.asarray(answer, np.float64)
     except (TypeError, ValueError):
-        raise TypeError(f"{agent} gave {brief(answer)} in place of probabilities") from None
+        raise TypeError(f"{agent} gave {brief(answer)}, not an action or probabilities") from None
     if weights.shape != masks.shape:
         raise ValueError(f"{agent} gave probabilities of shape {weights.shape}, not {masks.shape}")
     if not np.isfinite(weights).all():

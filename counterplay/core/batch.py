@@ -94,7 +94,8 @@ class Batch:
     def view(self, lane: int, seat: int) -> View:
         lane = whole_number(lane, "env", self.size)
         seat = whole_number(seat, "seat", self.game.num_players)
-        return View(self.game, self.lanes.states[lane : lane + 1], seat, self.played(lane))
+        view = View(self.game, self.lanes.states[lane : lane + 1], seat, self.played(lane))
+        return view.ended() if self.slots["turn"][lane] == contract.TERMINAL else view
 
     def state(self, lane: int) -> State:
         """A copy of one lane's game."""

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from counterplay.core.bits import lowest_bit, nth_bit, popcount
+from counterplay.core.bits import list_bits, nth_bit, popcount
 from counterplay.core.jit import Array, kernel
 
 Bitboard: TypeAlias = Any
@@ -114,14 +114,8 @@ def nth_point(board: Bitboard, n: int) -> int:
 @kernel(inline=True)
 def list_points(board: Bitboard, out: Array) -> int:
     """Write the points in rising order, and return how many there are."""
-    count = 0
-    for base in (0, 64):
-        word = _low_word(board >> base)
-        while word:
-            out[count] = base + lowest_bit(word)
-            word &= word - np.uint64(1)
-            count += 1
-    return count
+    count = list_bits(_low_word(board), 0, out)
+    return count + list_bits(_low_word(board >> 64), 64, out[count:])
 
 
 def words_of(points: Iterable[int]) -> tuple[np.uint64, np.uint64]:

@@ -6,7 +6,7 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from counterplay.core.jit import kernel
+from counterplay.core.jit import Array, kernel
 
 _ONES = 0x0101010101010101
 _TOPS = 0x8080808080808080
@@ -54,3 +54,14 @@ def nth_bit(word: np.uint64, n: int) -> int:
     shift = u(8 * popcount(passed))
     skipped = ((running << u(8)) >> shift) & u(0xFF)
     return int(np.int64(shift) + _NTH_IN_BYTE[(word >> shift) & u(0xFF), u(n) - skipped])
+
+
+@kernel(inline=True)
+def list_bits(word: np.uint64, base: int, out: Array) -> int:
+    """Write the positions of the set bits plus `base`, rising, and return how many there are."""
+    count = 0
+    while word:
+        out[count] = base + lowest_bit(word)
+        word &= word - np.uint64(1)
+        count += 1
+    return count

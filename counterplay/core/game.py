@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from counterplay.core import contract, spec
 from counterplay.core.errors import IllegalActionError, brief
 from counterplay.core.jit import Record, Rules
 from counterplay.core.moves import forfeit_return
-from counterplay.core.state import State
+from counterplay.core.options import parameters
+from counterplay.core.state import Move, State, whole_number
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+Frame: TypeAlias = "tuple[Image, int]"  # a picture, and the milliseconds for which it shows
 
 
 class Game:
@@ -34,9 +37,19 @@ class Game:
     action_names: Sequence[str] = ()  # the notation; numbers if left empty
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
 
-    # Set by `load`: the registered name, and the options that differ from their defaults.
-    name: str = "game"
-    options: dict[str, Any] = {}  # noqa: RUF012
+    name: str  # the one under which it was loaded
+    options: dict[str, Any]  # those that differ from their defaults
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        game, known = super().__new__(cls), parameters(cls.__init__)
+        given = dict(zip(known, args, strict=False)) | keywords
+        game.name = cls.__name__.lower()
+        game.options = {
+            name: given[name]
+            for name, parameter in known.items()
+            if name in given and repr(given[name]) != repr(parameter.default)
+        }
+        return game
 
     @property
     def spec(self) -> str:
@@ -84,6 +97,7 @@ class Game:
         return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
     def action_name(self, action: int) -> str:
+        action = whole_number(action, "action", self.num_actions)
         return self.action_names[action] if self.action_names else str(action)
 
     def parse_action(self, text: str) -> int:
@@ -111,6 +125,14 @@ class Game:
         from counterplay.core.canvas import text_picture
 
         return text_picture(self.text(state))
+
+    def frames(self, before: Record, move: Move, after: Record) -> Iterator[Frame]:
+        """The animation of a move, which ends with the position after it."""
+        yield self.picture(after), 600
+
+    def statistics(self, state: Record) -> dict[str, list[int]]:
+        """Numbers that describe each seat's play so far, by name."""
+        return {}
 
     def prepare(self) -> None:
         """Refuse a game that does not meet the contract, before a kernel runs on it."""

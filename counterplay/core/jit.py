@@ -52,7 +52,7 @@ def kernel(
     The package's own kernels are cached on disk and cannot allocate, which spares every call the
     atomic reference counting of its arrays; `memory.scratch` gives them stack space instead. One
     that returns part of an array says `view=True`. Kernels of outside code may allocate and
-    recurse, and are compiled in each process.
+    recurse, check their bounds, and are compiled in each process.
     """
     if function is None:
         return functools.partial(kernel, inline=inline, fastmath=fastmath, view=view)
@@ -65,7 +65,7 @@ def kernel(
         "forceinline": inline,
     }
     if not is_ours(function.__module__):
-        return _Callee(function, targetoptions=options | {"_nrt": True})
+        return _Callee(function, targetoptions=options | {"_nrt": True, "boundscheck": True})
     options["_nrt"] = view
     entry = _Kernel(function, targetoptions=options | {"forceinline": False})
     entry.callee = _Callee(function, targetoptions=options | {"no_cpython_wrapper": True})

@@ -41,12 +41,20 @@ def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     A factory with many takes them as `**options`, and lists them in a dataclass, `Options`.
     """
     factory = getattr(factory, "Options", factory)
+    if isinstance(factory, type):
+        factory = factory.__init__  # type: ignore[misc]
     return {
         name: parameter
         for name, parameter in inspect.signature(factory, eval_str=True).parameters.items()
-        if name != "game"
+        if name not in ("self", "game")
         and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
+
+
+def built(owner: str, factory: Callable[..., Any], given: Mapping[str, Any], **fixed: Any) -> Any:
+    """`factory(**fixed, **options)`, with the options checked."""
+    known = {name: p for name, p in parameters(factory).items() if name not in fixed}
+    return factory(**fixed, **checked_options(owner, known, given))
 
 
 def checked_options(

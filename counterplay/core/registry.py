@@ -2,15 +2,19 @@
 
 import importlib
 import os
+import re
 import sys
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from counterplay.core import spec, storage
 from counterplay.core.agent import Agent
+from counterplay.core.cache import is_ours
+from counterplay.core.conformance import check_game
 from counterplay.core.errors import brief, unknown
 from counterplay.core.game import Game
-from counterplay.core.options import checked_options, parameters
+from counterplay.core.options import built, checked_options, parameters
 
 GameLike: TypeAlias = Game | str
 AgentLike: TypeAlias = Any  # an Agent, a spec, a path, or an object that can be adapted
@@ -26,6 +30,8 @@ class Registry(Mapping[str, Callable[..., Any]]):
     def add(self, name: str, factory: Callable[..., Any] | str) -> None:
         if not name or spec.parse(name) != (name, {}):
             raise ValueError(f"the name of a {self._what} is in lower case, with no colon")
+        if isinstance(self._entries.get(name), str):
+            raise ValueError(f"{name!r} is a built-in {self._what}; choose another name")
         self._entries[name] = factory
 
     def __getitem__(self, name: str) -> Callable[..., Any]:
@@ -46,7 +52,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
         return len(self._entries)
 
 
-GAMES = Registry("game")  # factory(**options)
+GAMES = Registry("game")  # a subclass of Game
 AGENTS = Registry("agent")  # factory(game, **options)
 LOADERS = Registry("kind of agent file")  # loader(game, path, **options), by the file's kind
 ADAPTERS = Registry("adapter")  # adapter(game, thing, **options), None if not its kind of thing
@@ -58,16 +64,14 @@ def load(game: GameLike, /, **options: Any) -> Game:
         if options:
             return load(game.spec, **options)
         game.prepare()
+        if not is_ours(type(game.rules).__module__):
+            check_game(game)
         return game
     if not isinstance(game, str):
         raise TypeError(f"expected a game or its spec ({', '.join(GAMES)}), not {brief(game)}")
     name, written = spec.parse(game)
-    known = parameters(GAMES[name])
-    given = checked_options(name, known, written | options)
-    loaded = GAMES[name](**given)
+    loaded = built(name, GAMES[name], written | options)
     loaded.name = name
-    if "options" not in vars(loaded):  # a game with several spellings of one setting sets its own
-        loaded.options = {k: given[k] for k in known if k in given and given[k] != known[k].default}
     return load(loaded)
 
 
@@ -90,16 +94,22 @@ def make_agent(source: AgentLike, game: GameLike, seed: int | None = None, **opt
 
 def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
     name = text.partition(":")[0].strip().lower()
-    if name == "py":
-        agent = make_agent(_imported(text.partition(":")[2].strip()), game, **options)
-    elif name not in AGENTS and (os.path.isfile(text) or any(c in name for c in "./\\")):
-        kind = "sb3" if text.lower().endswith(".zip") else storage.kind_of(text)
-        agent = LOADERS[kind](game, text, **options)
-    else:
+    is_path = re.match(r"[^:]*[./\\]|[A-Za-z]:[/\\]", text)
+    is_file = name not in AGENTS and (is_path or os.path.isfile(text))
+    if name != "py" and not is_file:
         name, written = spec.parse(text)
         given = checked_options(name, parameters(AGENTS[name]), written | options)
         agent = make_agent(AGENTS[name](game, **given), game)
-        text = spec.write(name, given)
+        agent.name = spec.write(name, given)
+        return agent
+    source = text
+    if not os.path.isfile(text) and (colon := re.search(r":(?=\w+=)", text)):
+        source, options = text[: colon.start()], spec.parse(text[colon.start() :])[1] | options
+    if name == "py":
+        agent = make_agent(_imported(source.partition(":")[2].strip()), game, **options)
+    else:
+        kind = "sb3" if zipfile.is_zipfile(source) else storage.kind_of(source)
+        agent = built(source, LOADERS[kind], options, game=game, path=source)
     agent.name = text
     return agent
 

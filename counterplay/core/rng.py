@@ -12,6 +12,10 @@ import numpy as np
 from counterplay.core.hashing import GOLDEN, combine, scramble
 from counterplay.core.jit import Array, kernel
 
+# Users give one seed to an env, an agent and a sample alike. Each purpose derives a stream of its
+# own from it, or an agent's dice would follow its cards.
+DEALING, ACTING, SAMPLING = 0, 1 << 40, 2 << 40
+
 
 def checked_seed(seed: int | None) -> int:
     """The seed as a 64-bit number; a fresh one for None."""
@@ -31,8 +35,8 @@ def seeds(seed: int | None, count: int, first: int = 0) -> Array:
     return out
 
 
-def new_stream(seed: int | None) -> Array:
-    return seeds(seed, 1)
+def new_stream(seed: int | None, purpose: int = DEALING) -> Array:
+    return seeds(seed, 1, purpose)
 
 
 def next_seed(stream: Array) -> int:

@@ -99,6 +99,11 @@ class View:
         name = self.game.describe_infoset(self._data[0], self.seat)
         return name or f"{self.seat}:{self.key:016x}"
 
+    def ended(self) -> View:
+        """Mark the game as over, though its rules would go on: somebody has forfeited."""
+        self._turn, self._mask[:] = contract.TERMINAL, 0
+        return self
+
     def data(self) -> Array:
         """A copy of the concealed state, in an array of one, for an agent's kernels."""
         return self._data.copy()
@@ -107,7 +112,7 @@ class View:
         """A whole state that agrees with this view, its secrets and future dealt from `seed`."""
         from counterplay.core.state import State
 
-        data, stream = self.data(), rng.new_stream(seed)
+        data, stream = self.data(), rng.new_stream(seed, rng.SAMPLING)
         _resample(self.game.rules, data, self.seat, stream)
         return State(self.game, data, stream, self.played)
 

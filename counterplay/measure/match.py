@@ -1,5 +1,6 @@
 """Matches: every deal is played once for each rotation of the seats, so that luck cancels out."""
 
+import itertools
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Literal
@@ -17,8 +18,11 @@ from counterplay.core.memory import bytes_of
 from counterplay.core.options import Range, checked
 from counterplay.core.progress import Progress
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.state import State
 from counterplay.measure.referee import PlayedGame, play_game
 from counterplay.measure.result import Forfeit, MatchResult
+
+OnGame = Callable[[PlayedGame], None] | None
 
 MAX_GAMES = 100_000_000
 _BLOCK_BYTES = 4 << 20  # of the games that are played side by side
@@ -31,7 +35,7 @@ def match(
     seed: int | None = 0,
     *,
     illegal: Literal["forfeit", "raise"] = "forfeit",
-    on_game: Callable[[PlayedGame], None] | None = None,
+    on_game: OnGame = None,
     progress: bool | None = None,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole rotations, between one agent for each seat.
@@ -52,8 +56,8 @@ def match(
 
     returns, fingerprints = np.zeros((deals, seats, seats)), np.zeros((deals, seats), np.uint64)
     result = MatchResult(game, [str(player) for player in players], seed, returns, fingerprints)
-    if on_game is None and all(p.policy_batch and not p.has_memory for p in players):
-        playing = _side_by_side(result, players)
+    if all(p.policy_batch and not p.has_memory for p in players):
+        playing = _side_by_side(result, players, on_game)
     else:
         playing = _one_by_one(result, players, strict, on_game)
     done = 0
@@ -86,7 +90,7 @@ def _one_by_one(
     result: MatchResult,
     players: list[Agent],
     strict: bool,
-    on_game: Callable[[PlayedGame], None] | None,
+    on_game: OnGame,
 ) -> Iterator[int]:
     """Fill in the result, and yield the number of finished deals as it grows."""
     seats = len(players)
@@ -98,7 +102,7 @@ def _one_by_one(
                 player.reset(next(own_seeds))
             played = play_game(result.game, [players[a] for a in seating], deal_seed, strict)
             result.returns[deal, rotation, seating] = played.returns
-            result.fingerprints[deal, rotation] = _fingerprint(played)
+            result.fingerprints[deal, rotation] = _fingerprint_of(played.state)
             for seat, reason in played.forfeits.items():
                 result.forfeits.append(Forfeit(deal * seats + rotation, seating[seat], reason))
             if on_game:
@@ -106,13 +110,18 @@ def _one_by_one(
         yield deal + 1
 
 
-def _fingerprint(played: PlayedGame) -> int:
-    position = np.frombuffer(played.state.record.tobytes(), np.uint8)
-    moves = [action + 1 for move in played.state.played for action in move]
-    return int(hash_of(np.concatenate([position, np.array(moves, np.int64)])))
+def _fingerprint_of(state: State) -> int:
+    position = np.frombuffer(state.record.tobytes(), np.uint8)
+    return int(_fingerprint(position, np.fromiter(itertools.chain(*state.played), np.int64)))
 
 
-def _side_by_side(result: MatchResult, players: list[Agent]) -> Iterator[int]:
+@kernel
+def _fingerprint(position: Array, moves: Array) -> np.uint64:
+    """A hash of a game, from the bytes of its last state and its moves."""
+    return combine(hash_of(position), hash_of(moves))
+
+
+def _side_by_side(result: MatchResult, players: list[Agent], on_game: OnGame) -> Iterator[int]:
     """The same, for agents that can be asked about many games at once."""
     game, seats, deals = result.game, len(players), len(result.returns)
     block = max(_BLOCK_BYTES // (bytes_per_game(game) * seats), 1)
@@ -121,13 +130,19 @@ def _side_by_side(result: MatchResult, players: list[Agent]) -> Iterator[int]:
         end = min(first + block, deals)
         batch = Batch(game, (end - first) * seats)
         batch.owners[:] = np.tile(owners[_seating(seats)], (end - first, 1))
-        _deal(batch.slots, rng.seeds(result.seed, end - first, first))
+        deal_seeds = rng.seeds(result.seed, end - first, first)
+        _deal(batch.slots, deal_seeds)
         lanes.restart_all(game.rules, batch.lanes)
         while (batch.slots["turn"] != TERMINAL).any():
             for number, player in enumerate(players):
                 if len(asked := batch.questions(number)):
                     batch.ask_in_batch(player, asked)
         _score(game.rules, batch.lanes, result.returns[first:end], result.fingerprints[first:end])
+        for deal, deal_seed in enumerate(deal_seeds.tolist() if on_game else []):
+            for lane, seating in enumerate(_seating(seats), deal * seats):
+                names = [result.agents[agent] for agent in seating]
+                on_game(PlayedGame(deal_seed, names, batch.state(lane)))  # type: ignore[misc]
+            yield first + deal + 1
         yield end
 
 
@@ -137,7 +152,7 @@ def _deal(slots: Array, deal_seeds: Array) -> None:
     seats = len(slots) // len(deal_seeds)
     for lane in range(len(slots)):
         seed = deal_seeds[lane // seats]
-        slots[lane].chance[0] = rng.derived(seed, 0)
+        slots[lane].chance[0] = rng.derived(seed, rng.DEALING)
         slots[lane].dice[0] = rng.derived(seed, 1 + lane % seats)
 
 
@@ -148,7 +163,5 @@ def _score(rules: Rules, games: lanes.Lanes, returns: Array, fingerprints: Array
         for seat in range(games.players):
             agent = (seat + rotation) % games.players
             returns[deal, rotation, agent] = lanes.return_of(rules, games, lane, seat)
-        fingerprint = hash_of(bytes_of(games.states[lane]))
-        for number in range(games.slots[lane].length):
-            fingerprint = combine(fingerprint, games.history[lane, number])
-        fingerprints[deal, rotation] = fingerprint
+        moves = games.history[lane, : games.slots[lane].length]
+        fingerprints[deal, rotation] = _fingerprint(bytes_of(games.states[lane]), moves)

@@ -17,6 +17,11 @@ class PlayedGame:
     forfeits: dict[int, str] = field(default_factory=dict)  # the reason, by seat
 
     @property
+    def statistics(self) -> dict[str, list[int]]:
+        """The game's own measures of each seat's play, such as Puyo's `longest_chain`."""
+        return self.state.game.statistics(self.state.record)
+
+    @property
     def returns(self) -> tuple[float, ...]:
         if not self.forfeits:
             return self.state.returns
@@ -27,7 +32,7 @@ def play_game(game: Game, players: Sequence[Agent], seed: int, strict: bool) -> 
     """Play a game between agents that have been reset. Unless `strict`, illegal play forfeits."""
     state = game.new_state(seed)
     played = PlayedGame(seed, [str(player) for player in players], state)
-    while not state.is_terminal:
+    while not state.is_terminal and not played.forfeits:
         actions = []
         for seat in state.to_move:
             try:
@@ -37,10 +42,10 @@ def play_game(game: Game, players: Sequence[Agent], seed: int, strict: bool) -> 
                 if strict:
                     raise IllegalActionError(f"{players[seat]}: {error}") from None
                 played.forfeits[seat] = str(error)
-        if played.forfeits:
-            break
-        state.step(*actions)
+        if not played.forfeits:
+            state.step(*actions)
         for seat, player in enumerate(players):
             if player.has_memory:
-                player.observe(state.view(seat))
+                view = state.view(seat)
+                player.observe(view.ended() if played.forfeits else view)
     return played

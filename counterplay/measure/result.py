@@ -44,8 +44,6 @@ class MatchResult:
     @cached_property
     def interval(self) -> list[tuple[float, float]]:
         """95% intervals of the means. The games of one deal are not independent, but deals are."""
-        if len(self.returns) > 1 and (self.fingerprints == self.fingerprints[:, :1]).all():
-            return [(mean, mean) for mean in self.mean]  # the agents are interchangeable
         bounds = self.game.min_return, self.game.max_return
         return [mean_interval(deals, *bounds) for deals in self.returns.mean(axis=1).T]
 

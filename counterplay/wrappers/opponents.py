@@ -5,6 +5,7 @@ import numpy as np
 from counterplay.core import lanes, rng
 from counterplay.core.agent import Agent, action_number
 from counterplay.core.batch import Batch
+from counterplay.core.contract import TERMINAL
 from counterplay.core.jit import Array
 from counterplay.core.registry import AgentLike, make_agent
 
@@ -54,7 +55,8 @@ class Opponents:
         """The player at each (lane, seat), reset where a game has just begun."""
         seats = [(lane, seat) for lane, seat in np.argwhere(self._batch.owners == _ASKED).tolist()]
         if not self._players:
-            self._players = [self.agent, *(self.agent.clone() for _ in seats[1:])]
+            first = self.agent.clone() if self.agent.has_memory else self.agent  # envs may share it
+            self._players = [first, *(self.agent.clone() for _ in seats[1:])]
         players = dict(zip(seats, self._players, strict=True))
         for (lane, _), player in players.items():
             if fresh[lane]:
@@ -64,7 +66,8 @@ class Opponents:
 
     def _observe(self, players: dict[tuple[int, int], Agent]) -> None:
         if self.agent.has_memory:
-            lengths = self._batch.slots["length"]
+            slots = self._batch.slots
+            lengths = slots["length"] + ((slots["offenders"] > 0) & (slots["turn"] == TERMINAL))
             for (lane, seat), player in players.items():
                 if lengths[lane] != self._seen[lane]:
                     player.observe(self._batch.view(lane, seat))

@@ -1,19 +1,20 @@
 """Registering a game with counterplay, Gymnasium and PettingZoo."""
 
-from collections.abc import Callable
-
 import gymnasium
 import pettingzoo
 
+from counterplay.core.errors import brief
 from counterplay.core.game import Game
 from counterplay.core.registry import GAMES
 
 ENV_IDS: dict[str, str] = {}  # by the game's name
 
 
-def register_game(name: str, factory: Callable[..., Game] | str, env_id: str | None = None) -> None:
+def register_game(name: str, kind: type[Game] | str, env_id: str | None = None) -> None:
     """Let specs name a game; with an `env_id`, let Gymnasium and PettingZoo make it too."""
-    GAMES.add(name, factory)
+    if not (isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Game))):
+        raise TypeError(f"register_game takes a subclass of Game, not {brief(kind)}")
+    GAMES.add(name, kind)
     if env_id is None or ENV_IDS.get(name) == env_id:
         return
     gymnasium.register(

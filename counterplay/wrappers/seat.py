@@ -209,7 +209,7 @@ class Seats(common.Face):
     def _finished(self, step: SeatStep) -> SeatStep:
         self._masks = step.masks.copy()
         if step.forfeits.any():
-            self._warn_of_forfeit()
+            self._warn_of_forfeit(by_opponent=not step.forfeits[:, 0].any())
         if self.render_mode == "human":
             self.render(0)
         return step

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.core import storage
-from counterplay.core.agent import Agent
+from counterplay.core.agent import Agent, checked_batch
 from counterplay.core.files import PathLike
 from counterplay.core.game import Game
 from counterplay.core.hashing import VACANT, hash_of, new_table, place_of
@@ -94,12 +94,7 @@ class Strategy(Agent):
         return self._by_key.policies(key, self.policies, view.action_mask[None])[0]
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
-        observations, masks, game = np.asarray(observations), np.asarray(masks), self.game
-        wanted = (len(masks), *game.observation_shape), (len(masks), game.num_actions)
-        if (observations.shape, masks.shape) != wanted:
-            raise ValueError(
-                f"policy_batch takes shapes {wanted}, not {observations.shape, masks.shape}"
-            )
+        observations, masks = checked_batch(self.game, observations, masks)
         return self._by_observation.policies(observation_keys(observations), self.policies, masks)
 
     def save(self, path: PathLike) -> None:

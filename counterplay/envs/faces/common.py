@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from gymnasium import spaces
 
+from counterplay.core.errors import unknown
 from counterplay.core.game import Game
 from counterplay.core.jit import Array, Record
-from counterplay.core.options import checked
+from counterplay.core.options import checked, parameters
 from counterplay.core.registry import GameLike, load
 
 Illegal = Literal["forfeit", "raise"]
@@ -33,19 +34,27 @@ class Face:
     def _configure(
         self, game: GameLike, illegal: Illegal, render_mode: Any, options: dict[str, Any]
     ) -> None:
-        self.game = load(game, **options)
+        self.game = load(game)
+        if options:
+            owners: list[Any] = [type(self.game), type(self)]
+            known = [name for owner in owners for name in parameters(owner)]
+            for name in options.keys() - known:
+                raise unknown("setting", name, known)
+            self.game = load(game, **options)
         self.illegal = checked("illegal", illegal, Illegal)
         self.render_mode = checked("render_mode", render_mode, RenderMode)
         self._warned = False
 
-    def _warn_of_forfeit(self) -> None:
+    def _warn_of_forfeit(self, by_opponent: bool = False) -> None:
         if not self._warned:
             self._warned = True
-            warnings.warn(
-                "an illegal action forfeited a game; choose among those in info['action_mask'] "
-                "(with Stable-Baselines3, use MaskablePPO), or pass illegal='raise'",
-                stacklevel=2,
+            advice = (
+                "the opponent played it, as info['opponent_forfeit'] shows"
+                if by_opponent
+                else "choose among those in info['action_mask'] (with SB3, use MaskablePPO)"
             )
+            message = f"an illegal action forfeited a game: {advice}; illegal='raise' would raise"
+            warnings.warn(message, stacklevel=2)
 
     def _rendered(self, state: Record) -> str | Array | None:
         if self.render_mode == "rgb_array":

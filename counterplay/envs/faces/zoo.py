@@ -55,7 +55,8 @@ class _Table(common.Face):
 
     def view(self, agent: str) -> View:
         """What the agent may know, as reference agents take it."""
-        return self._state.view(self._seat(agent))
+        view = self._state.view(self._seat(agent))
+        return view.ended() if self._offenders else view
 
     def observe(self, agent: str) -> Observation:
         seat = self._seat(agent)
@@ -161,7 +162,7 @@ class AECFace(_Table, AECEnv):
 
     @cached_property
     def infos(self) -> dict[str, dict[str, Any]]:
-        return self._infos(self.agents) | self._shown
+        return self._infos(self.agents) | self._shown if self.agents else {}
 
     def _forget_infos(self) -> None:
         self.__dict__.pop("infos", None)

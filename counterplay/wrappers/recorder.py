@@ -1,0 +1,39 @@
+"""Recording a game as an animated GIF."""
+
+import io
+from collections.abc import Iterator
+
+from counterplay.core.files import PathLike, write_atomically
+from counterplay.core.game import Frame
+from counterplay.core.progress import Progress
+from counterplay.measure.referee import PlayedGame
+
+_FIRST_MILLISECONDS, _LAST_MILLISECONDS = 600, 2500
+
+
+def _frames(played: PlayedGame) -> Iterator[Frame]:
+    game = played.state.game
+    state = game.new_state(played.seed)
+    yield game.picture(state.record), _FIRST_MILLISECONDS
+    with Progress("drawing", len(played.state.played)) as progress:
+        for number, move in enumerate(played.state.played):
+            before = state.record
+            state.step(*move)
+            yield from game.frames(before, move, state.record)
+            progress.update(number)
+    yield game.picture(state.record), _LAST_MILLISECONDS
+
+
+def save_gif(played: PlayedGame, path: PathLike) -> None:
+    """Write a game from `match(..., on_game=...)` as an animation."""
+    from PIL import Image
+
+    frames = [
+        (picture.quantize(64, Image.Quantize.FASTOCTREE), time) for picture, time in _frames(played)
+    ]
+    pictures, times = zip(*frames, strict=True)
+    content = io.BytesIO()
+    pictures[0].save(
+        content, "GIF", save_all=True, append_images=pictures[1:], duration=times, loop=0
+    )
+    write_atomically(path, content.getvalue())
