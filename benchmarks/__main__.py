@@ -6,13 +6,18 @@ import os
 
 from benchmarks.timing import Row
 
-SUITES = ["envs", "cfr", "mcts"]
+SUITES = ["envs", "cfr", "mcts", "puyo"]
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
+parser.add_argument(
+    "--puyoai",
+    metavar="COMMAND",
+    help="a program that plays at random on puyoai's CoreField, and prints its placements a second",
+)
 arguments = parser.parse_args()
 
 print(Row("work", "counterplay", "rival", "ratio", "target"), Row(*["---"] * 5), sep="\n")

@@ -14,11 +14,13 @@ from counterplay.core.registry import GameLike, load
 from counterplay.core.registry import make_agent as agent
 from counterplay.core.state import State
 from counterplay.core.view import View
+from counterplay.envs import puyo as _puyo  # noqa: F401  (so that `cp.envs.puyo` is there)
 from counterplay.envs.faces.batched import BatchEnv as batch_env
 from counterplay.envs.faces.zoo import AECFace as aec_env
 from counterplay.envs.faces.zoo import ParallelFace as parallel_env
 from counterplay.measure.exploitability import exploitability
 from counterplay.measure.match import match
+from counterplay.measure.referee import PlayedGame
 from counterplay.measure.result import MatchResult
 from counterplay.wrappers.gym import SeatEnv as gym_env
 from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
@@ -35,6 +37,7 @@ __all__ = [
     "IllegalActionError",
     "Interrupted",
     "MatchResult",
+    "PlayedGame",
     "Range",
     "State",
     "View",

@@ -8,11 +8,14 @@ _GAMES = {
     "kuhn": ("poker.game:Kuhn", "KuhnPoker-v0"),
     "leduc": ("poker.game:Leduc", "LeducPoker-v0"),
     "nogo": ("nogo.game:NoGo", "HollowNoGo-v0"),
+    "puyo": ("puyo.game:Puyo", "Puyo-v0"),
 }
 _AGENTS = {
     "random": "baselines:Random",
     "uct": "mcts.agent:UCT",
     "mcts": "mcts.agent:MCTS",
+    "greedy": "puyo.greedy:Greedy",
+    "beam": "puyo.beam:Beam",
     "cfr": "cfr.solve:cfr",
     "cfr+": "cfr.solve:cfr_plus",
 }

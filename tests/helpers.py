@@ -15,6 +15,7 @@ ENV_IDS = {
     "kuhn": "counterplay/KuhnPoker-v0",
     "leduc": "counterplay/LeducPoker-v0",
     "nogo": "counterplay/HollowNoGo-v0",
+    "puyo": "counterplay/Puyo-v0",
 }
 GAMES = [*ENV_IDS, "rps:rounds=4", "kuhn:players=6", "leduc:players=3", "nogo:width=2,height=1"]
 

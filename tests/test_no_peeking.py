@@ -9,7 +9,7 @@ import counterplay as cp
 from tests.helpers import random_game
 
 POKER = ["kuhn", "leduc", "leduc:players=3"]
-SIMULTANEOUS = ["rps:rounds=3"]
+SIMULTANEOUS = ["rps:rounds=3", "puyo"]
 
 
 def same(a, b):
@@ -87,3 +87,14 @@ def test_an_opponent_in_a_single_seat_env_cannot_see_the_learners_move(spec):
         env.step(action)
         replies.add(env.view().played[0][1])
     assert len(replies) == 1
+
+
+def test_one_seed_for_everything_ties_nothing_together():
+    game, bot, guessed, bets = cp.load("kuhn"), cp.agent("random", "kuhn"), 0, np.zeros((3, 2))
+    for seed in range(1200):
+        state = game.new_state(seed)
+        bot.reset(seed)
+        bets[state.record["cards"][0], bot.act(state.view(0))] += 1
+        guessed += state.view(1).sample_state(seed).record == state.record
+    assert 150 < bets.min() <= bets.max() < 250
+    assert 530 < guessed < 670

@@ -1,0 +1,289 @@
+"""`beam`: a chain builder that races to the earliest chain that buries the opponent.
+
+Nothing offsets nuisance, so the first deadly chain usually wins. For each of a few sampled futures,
+a beam search grows the most promising fields, with the nuisance that is on its way falling on them
+on time. A first move is worth the best chain that follows from it, by how deadly and how early that
+is, averaged over the futures.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from counterplay.core import rng
+from counterplay.core.agent import Agent, certain, require_game
+from counterplay.core.bits import lowest_bit, popcount
+from counterplay.core.game import Game
+from counterplay.core.hashing import VACANT, combine, new_table, place_of
+from counterplay.core.jit import Array, Record, kernel
+from counterplay.core.options import Range
+from counterplay.core.view import View
+from counterplay.envs.puyo import field as fields
+from counterplay.envs.puyo import rules as puyo
+from counterplay.envs.puyo.field import (
+    DEATH_COLUMN,
+    DEATH_HEIGHT,
+    MOST_FALLING,
+    POINTS_PER_NUISANCE,
+    WIDTH,
+    Field,
+)
+from counterplay.envs.puyo.game import Puyo
+
+_NEVER = 1 << 20
+_ATTACK = 3  # a chain this long ends a line of search
+
+NODE = np.dtype(
+    [
+        ("field", "i8", (3,)),
+        ("turns", "i8"),  # the turns that are over when it can place again
+        ("landed", "i8"),  # the nuisance that has fallen on it since the root
+        ("points", "i8"),  # scored since the root, with the root's remainder
+        ("first_moves", "i8"),  # a bit for each that leads here
+        ("promise", "f8"),  # what the beam ranks it by
+    ]
+)
+
+
+class Weights(NamedTuple):
+    """Tuned in self-play."""
+
+    # The promise of a field, in units of the square root of its best chain's score.
+    missing: float = 6.8  # each puyo that it takes to set that chain off
+    contact: float = 2.0
+    triple: float = 0.8
+    danger: float = 0.22  # the squared height of the third column, above two
+    bump: float = 0.09  # the squared steps between columns
+    nuisance: float = 0.5
+    delay: float = 3.3  # each turn spent waiting
+    # The worth of a chain.
+    patience: float = 0.965  # what is left of it for each turn until it lands
+    steepness: float = 4.6  # the power of its share of a deadly amount
+    hope: float = 0.72  # what is left of it if it is only a potential chain at the horizon
+    margin: float = 0.0  # the nuisance to send beyond what looks deadly
+
+
+class Race(NamedTuple):
+    """What the opponent has sent, and what it takes to bury them."""
+
+    turns: int  # over, at the root
+    ready: int
+    pending: int
+    pending_falls: int  # the first turn in which it can
+    deadly: float  # the nuisance still to send
+
+
+@kernel
+def _best_trigger(
+    rules: puyo.PuyoRules, field: Field, enough: float, cost: float
+) -> tuple[int, int, int]:
+    """The best chain that one or two more puyos of a colour set off: (links, score, puyos)."""
+    best, best_merit = (0, 0, 0), 0.0
+    free = fields.tops(field)
+    for column in range(WIDTH):
+        cell = free & fields.COLUMN << fields.STRIDE * column & fields.VISIBLE
+        near = fields.beside(cell | cell << 1 & fields.VISIBLE)
+        for colour in range(fields.COLOURS):
+            if not near & fields.cells_of(field, colour):
+                continue
+            trial, added = fields.with_puyo(field, column, colour), 1
+            if not fields.clearing(trial):
+                trial, added = fields.with_puyo(trial, column, colour), 2
+            _, links, score = fields.resolved(trial, rules.scoring)
+            merit = math.sqrt(min(score, enough)) - cost * added
+            if merit > best_merit:
+                best, best_merit = (links, score, added), merit
+    return best
+
+
+@kernel(inline=True)
+def _shape(field: Field, weights: Weights) -> float:
+    up, right = fields.contacts(field)
+    value = weights.contact * (popcount(up) + popcount(right))
+    value += weights.triple * popcount(fields.touching_two(up, right))
+    value -= weights.danger * max(fields.height(field, DEATH_COLUMN) - 2, 0) ** 2
+    value -= weights.nuisance * popcount(fields.cells_of(field, fields.NUISANCE))
+    for column in range(WIDTH - 1):
+        value -= (
+            weights.bump * (fields.height(field, column) - fields.height(field, column + 1)) ** 2
+        )
+    return value
+
+
+@kernel(inline=True)
+def _due(race: Race, turn: int, landed: int) -> int:
+    """The nuisance that is ready to fall in a turn."""
+    return race.ready + (race.pending if turn >= race.pending_falls else 0) - landed
+
+
+@kernel
+def _burial(race: Race, field: Field, turns: int, landed: int) -> int:
+    """The turn in which the nuisance that is on its way would bury a field left as it is."""
+    while landed < race.ready + race.pending and not fields.is_buried(field):
+        turns += 1
+        field, more = fields.with_nuisance(field, _due(race, turns, landed), turns)
+        landed += more
+        if not more and turns >= race.pending_falls:
+            break
+    return turns if fields.is_buried(field) else _NEVER
+
+
+@kernel(inline=True)
+def _worth(race: Race, weights: Weights, points: int, lands: int, burial: int) -> float:
+    """What it is worth to send these points, if they begin to fall in the turn `lands`."""
+    sent = points / POINTS_PER_NUISANCE
+    share = min(sent / race.deadly, 1.0) ** weights.steepness + 0.0005 * min(sent, 90)
+    worth = share * weights.patience ** (lands - race.turns)
+    kills = lands + (race.deadly > MOST_FALLING)
+    if burial == _NEVER or (burial > kills and sent >= race.deadly):
+        return worth
+    return worth * (0.3 if burial >= kills else 0.02)
+
+
+@kernel(inline=True)
+def _credit(worths: Array, first_moves: int, worth: float) -> None:
+    while first_moves:
+        worths[lowest_bit(first_moves)] = max(worths[lowest_bit(first_moves)], worth)
+        first_moves &= first_moves - 1
+
+
+@kernel
+def _expand(
+    rules: puyo.PuyoRules,
+    race: Race,
+    weights: Weights,
+    beam: Array,
+    pair: int,
+    children: Array,
+    seen: Array,
+    worths: Array,
+) -> int:
+    """Place a pair in every way on every field, and return the number of different children.
+
+    Attacks are credited to `worths`, by first move. `seen` is a hash table and its values.
+    """
+    seen[0][:] = VACANT
+    count = 0
+    for parent in beam:
+        before = fields.load(parent.field)
+        actions = fields.fitting(before) & fields.different(pair)
+        while actions:
+            action, actions = lowest_bit(actions), actions & actions - 1
+            first_moves = parent.first_moves or 1 << action
+            field, links, score = fields.resolved(
+                fields.with_pair(before, action, pair), rules.scoring
+            )
+            turns, landed = parent.turns + (links + 2 if links else 1), parent.landed
+            if _due(race, turns, landed):
+                field, more = fields.with_nuisance(field, _due(race, turns, landed), turns)
+                landed += more
+            survived = min(turns - fields.is_buried(field), rules.max_turns) - race.turns
+            worth = 1e-4 * survived
+            if links and turns < rules.max_turns:
+                burial = _burial(race, field, turns, landed)
+                worth += _worth(race, weights, parent.points + score, turns + 1, burial)
+                worth *= 1 - 0.01 * max(fields.height(field, DEATH_COLUMN) - 1, 0)
+            _credit(worths, first_moves, worth)
+            if links >= _ATTACK or fields.is_buried(field):
+                continue
+            key = combine(combine(combine(turns, field.low), field.high), field.coloured)
+            place = place_of(seen[0], key)
+            if seen[0, place] == VACANT:
+                seen[0, place], seen[1, place] = key, count
+                child = children[count]
+                fields.store(child.field, field)
+                child.turns, child.landed, child.points = turns, landed, parent.points + score
+                child.first_moves = 0
+                count += 1
+            children[seen[1, place]].first_moves |= first_moves
+    return count
+
+
+@kernel
+def _assess(
+    rules: puyo.PuyoRules, race: Race, weights: Weights, nodes: Array, last: bool, worths: Array
+) -> None:
+    """Set each node's promise. At the horizon, credit the chain that it could still fire."""
+    enough = 1.1 * race.deadly * POINTS_PER_NUISANCE
+    for node in nodes:
+        field = fields.load(node.field)
+        links, score, missing = _best_trigger(rules, field, enough, weights.missing)
+        node.promise = math.sqrt(min(score, enough)) - weights.missing * missing
+        node.promise += _shape(field, weights) - weights.delay * (node.turns - race.turns)
+        if last:
+            burial = _burial(race, field, node.turns, node.landed)
+            lands = node.turns + missing + links + 2
+            hope = weights.hope * _worth(race, weights, node.points + score, lands, burial)
+            _credit(worths, node.first_moves, hope + 0.01 + 1e-4 * node.promise)
+
+
+class Beam(Agent):
+    """Puyo: a chain builder that searches sampled futures, and fires in time."""
+
+    searches = True
+    weights = Weights()
+
+    def __init__(
+        self,
+        game: Game,
+        depth: Annotated[int, Range(1, 30)] = 6,
+        width: Annotated[int, Range(1, 20_000)] = 200,
+        samples: Annotated[int, Range(1, 100)] = 6,
+    ) -> None:
+        super().__init__(require_game("beam", game, Puyo))
+        self.depth, self.width, self.samples = depth, width, samples
+
+    def policy(self, view: View) -> Array:
+        return certain(view, self.act(view))
+
+    def act(self, view: View) -> int:
+        self.check(view)
+        state, seat, rules = view.data()[0], view.seat, self.game.rules
+        if state["wait"][seat]:
+            return puyo.PASS
+        race = self._race(state, seat)
+        root = np.zeros(1, NODE)
+        root["field"], root["turns"] = state["field"][seat], state["turns"]
+        root["points"] = state["remainder"][seat]
+
+        first, drawn = int(state["placed"][seat]), int(state["drawn"])
+        known = state["pairs"][first:drawn][: self.depth].tolist()
+        shared = np.zeros(self.game.num_actions)
+        beam = self._search(race, root, known, len(known) == self.depth, shared)
+        total = np.zeros(self.game.num_actions)
+        for _ in range(self.samples if self.game.has_chance else 1):
+            unknown = range(drawn, first + self.depth)
+            future = [puyo.future_pair(rules, index, self.stream) for index in unknown]
+            worths = shared.copy()
+            self._search(race, beam, future, True, worths)
+            total += worths
+        # Ties go at random, or two copies of this player would mirror each other to a draw.
+        total += [1e-9 * rng.uniform(self.stream) for _ in total]
+        return int(np.where(view.action_mask, total, -1).argmax())
+
+    def _search(
+        self, race: Race, beam: Array, pairs: list[int], last: bool, worths: Array
+    ) -> Array:
+        """The beam after these pairs."""
+        rules, room = self.game.rules, self.width * fields.PLACEMENTS
+        children, seen = np.empty(room, NODE), np.stack([new_table(room)] * 2)
+        for placed, pair in enumerate(pairs, 1):
+            nodes = children[
+                : _expand(rules, race, self.weights, beam, pair, children, seen, worths)
+            ]
+            _assess(rules, race, self.weights, nodes, last and placed == len(pairs), worths)
+            kept = min(len(nodes), self.width)
+            beam = nodes[np.argpartition(-nodes["promise"], kept - 1)[:kept] if kept else []]
+        return beam
+
+    def _race(self, state: Record, seat: int) -> Race:
+        other, turns = 1 - seat, int(state["turns"])
+        theirs = fields.load(state["field"][other])
+        # They can clear their colours away before our nuisance lands, but hardly what is buried.
+        column = fields.cells_of(theirs, fields.NUISANCE) >> fields.STRIDE * DEATH_COLUMN
+        stuck = (column & fields.COLUMN).bit_length()
+        sent = int(state["ready"][other] + state["pending"][other])
+        deadly = max(WIDTH * (DEATH_HEIGHT - stuck) - sent + self.weights.margin, float(WIDTH))
+        ready, pending = int(state["ready"][seat]), int(state["pending"][seat])
+        return Race(turns, ready, pending, turns + int(state["wait"][other]) + 1, deadly)

@@ -1,0 +1,63 @@
+"""`greedy`: one move of lookahead."""
+
+import numpy as np
+
+from counterplay.core.agent import Agent, checked_batch, require_game
+from counterplay.core.bits import popcount
+from counterplay.core.game import Game
+from counterplay.core.jit import Array, kernel
+from counterplay.envs.puyo import field as fields
+from counterplay.envs.puyo import rules as puyo
+from counterplay.envs.puyo.field import COLOURS, HEIGHT, NUISANCE, STRIDE, WIDTH, Field
+from counterplay.envs.puyo.game import Puyo
+
+
+@kernel
+def _own_field(observation: Array) -> Field:
+    field = Field(0, 0, 0)
+    for column in range(WIDTH):
+        for row in range(HEIGHT):
+            for colour in range(COLOURS):
+                if observation[colour, row, column]:
+                    field = fields.with_puyo(field, column, colour)
+                    break
+            if observation[NUISANCE, row, column]:
+                field = Field(field.low | 1 << STRIDE * column + row, field.high, field.coloured)
+    return field
+
+
+@kernel
+def _rate(rules: puyo.PuyoRules, observations: Array, merits: Array) -> None:
+    """Rank placements by survival, then score, then the contacts between puyos of one colour."""
+    for index in range(len(observations)):
+        field, flags = _own_field(observations[index]), observations[index, :, 0, 0]
+        pair = 0
+        for colour in range(COLOURS):
+            pair |= 4 * colour * (flags[puyo.PAIR_PLANES + colour] > 0)
+            pair |= colour * (flags[puyo.PAIR_PLANES + COLOURS + colour] > 0)
+        turn = round(flags[puyo.TURN_PLANE] * rules.max_turns) + 1
+        ready = max(round(flags[puyo.COUNT_PLANES] * puyo.NUISANCE_CAP), 0)
+        for action in range(fields.PLACEMENTS):
+            after, links, score = fields.resolved(
+                fields.with_pair(field, action, pair), rules.scoring
+            )
+            if ready and not links:
+                after = fields.with_nuisance(after, ready, turn)[0]
+            up, right = fields.contacts(after)
+            survival = 0 if fields.is_buried(after) else 1 << 40
+            merits[index, action] = survival + (score << 8) + popcount(up) + popcount(right)
+
+
+class Greedy(Agent):
+    """Puyo: the highest immediate score that does not die; on a tie, the most contacts."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(require_game("greedy", game, Puyo))
+
+    def policy_batch(self, observations: Array, masks: Array) -> Array:
+        observations, masks = checked_batch(self.game, observations, masks)
+        merits = np.zeros(masks.shape, np.int64)
+        _rate(self.game.rules, observations, merits)
+        merits[masks == 0] = -1
+        best = merits == merits.max(axis=1, keepdims=True)
+        return best / best.sum(axis=1, keepdims=True)
