@@ -25,9 +25,10 @@ def row(first: str, second: str, games: int) -> str:
 
     result = cp.match("puyo", [first, second], games, seed=0, on_game=note_chain, progress=True)
     (won, lost), (low, high) = result.wins, result.interval[0]
+    long = np.mean(np.array(chains) >= 4)
     return (
         f"| `{first}` | `{second}` | {won} / {result.games - won - lost} / {lost} "
-        f"| {result.mean[0]:+.2f} [{low:+.2f}, {high:+.2f}] | {np.mean(np.array(chains) >= 4):.0%} |"
+        f"| {result.mean[0]:+.2f} [{low:+.2f}, {high:+.2f}] | {long:.0%} |"
     )
 
 

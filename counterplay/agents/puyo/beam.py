@@ -47,7 +47,7 @@ NODE = np.dtype(
 
 
 class Weights(NamedTuple):
-    """Tuned in self-play."""
+    """Tuned for the earliest deadly chain, and checked in self-play."""
 
     # The promise of a field, in units of the square root of its best chain's score.
     missing: float = 6.8  # each puyo that it takes to set that chain off
@@ -61,7 +61,7 @@ class Weights(NamedTuple):
     patience: float = 0.965  # what is left of it for each turn until it lands
     steepness: float = 4.6  # the power of its share of a deadly amount
     hope: float = 0.72  # what is left of it if it is only a potential chain at the horizon
-    margin: float = 0.0  # the nuisance to send beyond what looks deadly
+    short: float = 0.96  # and if it has fewer than four links, which leave less to spare
 
 
 class Race(NamedTuple):
@@ -183,6 +183,7 @@ def _expand(
             if links and turns < rules.max_turns:
                 burial = _burial(race, field, turns, landed)
                 worth += _worth(race, weights, parent.points + score, turns + 1, burial)
+                worth *= 1.0 if links >= 4 else weights.short
                 worth *= 1 - 0.01 * max(fields.height(field, DEATH_COLUMN) - 1, 0)
             _credit(worths, first_moves, worth)
             if links >= _ATTACK or fields.is_buried(field):
@@ -284,6 +285,6 @@ class Beam(Agent):
         column = fields.cells_of(theirs, fields.NUISANCE) >> fields.STRIDE * DEATH_COLUMN
         stuck = (column & fields.COLUMN).bit_length()
         sent = int(state["ready"][other] + state["pending"][other])
-        deadly = max(WIDTH * (DEATH_HEIGHT - stuck) - sent + self.weights.margin, float(WIDTH))
+        deadly = max(WIDTH * (DEATH_HEIGHT - stuck) - sent, WIDTH)
         ready, pending = int(state["ready"][seat]), int(state["pending"][seat])
         return Race(turns, ready, pending, turns + int(state["wait"][other]) + 1, deadly)

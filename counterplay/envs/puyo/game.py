@@ -29,7 +29,7 @@ class Puyo(Game):
         *(f"{column}{side}" for side in "UD" for column in "123456"),
         "pass",
     )
-    search_defaults = {"playout": "fused", "temperature": 0.25}  # noqa: RUF012
+    search_defaults = {"playout": "fused", "selection": "puct", "temperature": 0.1}  # noqa: RUF012
 
     def __init__(
         self,
