@@ -18,6 +18,7 @@ parser.add_argument(
     metavar="COMMAND",
     help="a program that plays at random on puyoai's CoreField, and prints its placements a second",
 )
+parser.add_argument("--hahanogo", metavar="COMMAND", help="the HaHaNoGo program")
 arguments = parser.parse_args()
 
 print(Row("work", "counterplay", "rival", "ratio", "target"), Row(*["---"] * 5), sep="\n")

@@ -1,11 +1,15 @@
 """The speed of tree search."""
 
+import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 import counterplay as cp
-from benchmarks.timing import Row, per_second, rate
+from benchmarks.timing import Row, per_second, rate, versus
+
+PLAIN = "nogo:layout=plain"
+SIMULATIONS = 100_000
 
 
 def search_rate(game: str, spec: str) -> float:
@@ -20,6 +24,35 @@ def search_rate(game: str, spec: str) -> float:
     return rate(search)
 
 
+def hahanogo_rate(command: str) -> float:
+    """The same for HaHaNoGo, whose one argument is its number of simulations."""
+    engine = cp.agent("gtp", PLAIN, command=f"{command} {SIMULATIONS}")
+    view = engine.game.new_state().view(0)
+
+    def search() -> int:
+        engine.reset()
+        engine.act(view)
+        return SIMULATIONS
+
+    with contextlib.closing(engine):
+        return rate(search)
+
+
 def run(arguments: Namespace) -> Iterator[Row]:
-    speed = search_rate("nogo", "uct:simulations=100000")
+    speed = search_rate("nogo", f"uct:simulations={SIMULATIONS}")
     yield Row("NoGo UCT simulations", per_second(speed), target="100k/s")
+
+    work, rave = (
+        "NoGo RAVE simulations, plain board",
+        f"mcts:simulations={SIMULATIONS},early_stop=0",
+    )
+    one = search_rate(PLAIN, rave)
+    if arguments.hahanogo:
+        yield versus(work, one, "HaHaNoGo", hahanogo_rate(arguments.hahanogo), "1.5x")
+    else:
+        yield Row(work, per_second(one))
+    for option in "trees=2", "threads=2":
+        two = search_rate(PLAIN, f"{rave},{option}")
+        yield versus(
+            f"the same with `{option}`", two, "one thread", search_rate(PLAIN, rave), "1.8x"
+        )

@@ -6,7 +6,7 @@ from counterplay import catalog
 from counterplay.agents.cfr.solve import solve
 from counterplay.core import contract
 from counterplay.core.agent import Agent
-from counterplay.core.errors import IllegalActionError, Interrupted
+from counterplay.core.errors import ForfeitError, IllegalActionError, Interrupted
 from counterplay.core.game import Game
 from counterplay.core.jit import kernel
 from counterplay.core.options import Range
@@ -24,7 +24,7 @@ from counterplay.measure.referee import PlayedGame
 from counterplay.measure.result import MatchResult
 from counterplay.wrappers.gym import SeatEnv as gym_env
 from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
-from counterplay.wrappers.recorder import save_gif
+from counterplay.wrappers.recorder import save_gif, save_sgf
 from counterplay.wrappers.registration import register_game
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Agent",
+    "ForfeitError",
     "Game",
     "IllegalActionError",
     "Interrupted",
@@ -54,6 +55,7 @@ __all__ = [
     "parallel_env",
     "register_game",
     "save_gif",
+    "save_sgf",
     "sb3_vec_env",
     "solve",
 ]

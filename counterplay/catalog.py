@@ -14,6 +14,7 @@ _AGENTS = {
     "random": "baselines:Random",
     "uct": "mcts.agent:UCT",
     "mcts": "mcts.agent:MCTS",
+    "gtp": "gtp:GTPAgent",
     "greedy": "puyo.greedy:Greedy",
     "beam": "puyo.beam:Beam",
     "cfr": "cfr.solve:cfr",

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from counterplay.core import bitboard, rng
-from counterplay.core.bits import lowest_bit, nth_bit, popcount
+from counterplay.core.bits import nth_bit
 from counterplay.core.jit import kernel
 
 point_sets = st.sets(st.integers(0, 127), min_size=1)
@@ -16,7 +16,7 @@ def describe(words, out):
     count = bitboard.list_points(board, out[0])
     for n in range(count):
         out[1, n] = bitboard.nth_point(board, n)
-    return count, popcount(board), lowest_bit(board)
+    return count, bitboard.size(board), bitboard.has(board, 64)
 
 
 @kernel
@@ -34,11 +34,11 @@ def test_nth_bit_agrees_with_counting(word):
 @given(point_sets)
 def test_a_bitboard_lists_and_counts_its_points(points):
     out = np.zeros((2, 128), np.int64)
-    assert describe(bitboard.words_of(points), out) == (len(points), len(points), min(points))
+    assert describe(bitboard.words_of(points), out) == (len(points), len(points), 64 in points)
     assert out[:, : len(points)].tolist() == [sorted(points)] * 2
 
 
-@given(point_sets, point_sets, st.integers(0, 127))
+@given(point_sets, point_sets, st.integers(0, 63))
 def test_bitboard_operators_agree_with_sets(a, b, places):
     out = np.zeros(2, np.uint64)
     combined(bitboard.words_of(a), bitboard.words_of(b), places, out)

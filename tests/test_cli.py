@@ -56,6 +56,40 @@ def test_bad_input_gets_one_clear_line(run, args, message):
     assert printed.count("\n") == 1
 
 
+def test_a_match_is_saved_and_replayed(run, tmp_path):
+    for _ in range(2):
+        run(
+            "match",
+            "nogo:size=4",
+            "random",
+            "random",
+            "--games",
+            2,
+            "--sgf",
+            tmp_path,
+            "--gif",
+            tmp_path / "a.gif",
+        )
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        f"000{n}.sgf" for n in (1, 2, 3, 4)
+    ] + ["a.gif"]
+    assert json.loads(run("replay", tmp_path / "0003.sgf", "--json"))["games"][0]["is_terminal"]
+    assert "is stuck" in run("replay", tmp_path / "0003.sgf")
+
+
+def test_book_and_balance(run, tmp_path):
+    book, weights = tmp_path / "book", tmp_path / "weights"
+    assert "saved 4 positions" in run(
+        "book", "nogo:size=3", "--out", book, "--plies", 2, "--simulations", 100
+    )
+    assert "held-out" in run(
+        "balance", "nogo:size=3", "--out", weights, "--positions", 20, "--simulations", 100
+    )
+    assert "won" in run(
+        "match", "nogo:size=3", f"mcts:book={book},playout=balanced,weights={weights}", "random"
+    )
+
+
 def test_the_demo_trains_an_agent_that_beats_random(run):
     data = json.loads(run("demo", "--steps", 8000, "--json"))
     assert data["leduc"]["trained"]["random"]["interval"][0] > 0

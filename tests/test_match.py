@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import counterplay as cp
+from counterplay.measure import referee
 from counterplay.measure.intervals import mean_interval
 from tests.helpers import first_legal, played
 
@@ -127,3 +130,18 @@ def test_looking_at_the_games_does_not_change_them():
     assert (
         played("leduc", *games[7].state.history, seed=games[7].seed).record == games[7].state.record
     )
+
+
+def test_a_clock_is_shown_to_the_agents_and_enforced(monkeypatch):
+    now, shown = [0.0], []
+    monkeypatch.setattr(referee, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+
+    class Slow(cp.Agent):
+        def act(self, view):
+            shown.append(view.time_left)
+            now[0] += 4
+            return view.legal_actions()[0]
+
+    with pytest.warns(UserWarning, match="ran out of time"):
+        result = cp.match("nogo", [Slow, "random"], 2, clock=10)
+    assert (shown, result.mean, result.seconds.tolist()) == ([10, 6, 2] * 2, [-1, 1], [24, 0])

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from counterplay.cli import demo, listing, match, solve
+from counterplay.cli import demo, listing, match, nogo, replay, solve
 
 app = typer.Typer(
     help="Competitive multi-agent environments, reference agents and trustworthy scores.",
@@ -21,6 +21,10 @@ app = typer.Typer(
 app.command("list")(listing.command)
 app.command("match")(match.command)
 app.command("solve")(solve.command)
+app.command("replay")(replay.command)
+app.command("gtp")(nogo.gtp)
+app.command("book")(nogo.book)
+app.command("balance")(nogo.balance)
 app.command("demo")(demo.command)
 
 

@@ -8,9 +8,11 @@ import typer
 
 from counterplay.cli.common import AsJson, GameArgument, Seed, run_then_report, show
 from counterplay.core.files import check_writable
+from counterplay.core.registry import load
+from counterplay.formats.sgf import board_of
 from counterplay.measure.match import match
 from counterplay.measure.referee import PlayedGame
-from counterplay.wrappers.recorder import save_gif
+from counterplay.wrappers.recorder import save_gif, save_sgf
 
 
 def command(
@@ -20,19 +22,30 @@ def command(
     ],
     games: Annotated[int, typer.Option(help="Rounded up to whole rotations of the seats.")] = 100,
     seed: Seed = 0,
+    clock: Annotated[float | None, typer.Option(help="Seconds a side for each game.")] = None,
     gif: Annotated[Path | None, typer.Option(help="Record the first game in this file.")] = None,
+    sgf: Annotated[Path | None, typer.Option(help="Save each NoGo game in this folder.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Play agents against each other, and give their mean returns with 95% intervals."""
     if gif:
         check_writable(gif)
+    if sgf:
+        board_of(load(game))
+        check_writable(sgf / "game.sgf")
     numbers = itertools.count(1)
+    unused = (
+        path for n in itertools.count(1) if sgf and not (path := sgf / f"{n:04}.sgf").exists()
+    )
 
     def record(played: PlayedGame) -> None:
+        if sgf:
+            save_sgf(played, next(unused))
         if next(numbers) == 1 and gif:
             save_gif(played, gif)
 
+    on_game = record if gif or sgf else None
     run_then_report(
-        lambda: match(game, agents, games, seed, on_game=record if gif else None, progress=True),
+        lambda: match(game, agents, games, seed, clock=clock, on_game=on_game, progress=True),
         lambda result: show(as_json, result.to_dict(), str(result)),
     )

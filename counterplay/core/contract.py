@@ -36,6 +36,7 @@ EVERYONE = -3
 MAX_PLAYERS = 6
 ACTION_BITS = 10
 MAX_ACTIONS = 1 << ACTION_BITS  # also the most outcomes of one chance event
+MAX_FEATURES = 16
 
 REQUIRED = ("start", "turn", "legal", "apply", "payoff", "observe")
 
@@ -207,3 +208,8 @@ def distinct(rules: Rules, state: Record, seat: int, actions: Array) -> int:
 @_part
 def playout(rules: Rules, state: Record, stream: Array, played: Array) -> None:
     """Play to the end, faster or better than at random. Set `played[seat, action]` to 1."""
+
+
+@_part
+def features(rules: Rules, state: Record, out: Array) -> None:
+    """Set `out[action]` to a bit for each feature that the mover's legal action has."""

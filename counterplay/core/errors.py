@@ -9,6 +9,13 @@ class IllegalActionError(ValueError):
     """The rules do not allow this action here. Nothing was changed."""
 
 
+RESIGNED, OUT_OF_TIME = "resigned", "ran out of time"  # the ordinary reasons for a forfeit
+
+
+class ForfeitError(RuntimeError):
+    """An agent cannot or will not play on, and loses the game. The message is the reason."""
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped long work. `partial` is the result of what was finished."""
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from counterplay.core import contract, spec
 from counterplay.core.errors import IllegalActionError, brief
-from counterplay.core.jit import Record, Rules
+from counterplay.core.jit import Array, Record, Rules
 from counterplay.core.moves import forfeit_return
 from counterplay.core.options import parameters
 from counterplay.core.state import Move, State, whole_number
@@ -35,6 +35,7 @@ class Game:
     max_return: float = 1.0
     simultaneous: bool = False  # whether `turn` is ever EVERYONE
     action_names: Sequence[str] = ()  # the notation; numbers if left empty
+    features: Sequence[str] = ()  # the names of the bits that the `features` kernel sets
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
 
     name: str  # the one under which it was loaded
@@ -63,6 +64,16 @@ class Game:
     @property
     def has_hidden_information(self) -> bool:
         return contract.offers(self.rules, "conceal")
+
+    @property
+    def is_alternating(self) -> bool:
+        """Whether one seat moves at a time, and the moves alone decide the state."""
+        return not (self.simultaneous or self.has_chance)
+
+    @cached_property
+    def symmetries(self) -> Array:
+        """[symmetry, action]: ways to rename actions that keep the rules, the identity first."""
+        return np.arange(self.num_actions)[None]
 
     @cached_property
     def observation_size(self) -> int:
@@ -142,6 +153,7 @@ class Game:
             parts = list(contract.REQUIRED)
             parts += ["apply_chance"] * self.has_chance
             parts += ["resample", "infoset_key"] * self.has_hidden_information
+            parts += ["features"] * bool(self.features)
             missing = [name for name in parts if not contract.offers(self.rules, name)]
         if missing:
             raise TypeError(f"the game {type(self).__name__} lacks {', '.join(missing)}")
@@ -149,6 +161,8 @@ class Game:
             raise ValueError(f"a game has 2 to {contract.MAX_PLAYERS} players")
         if not 1 <= self.num_actions <= contract.MAX_ACTIONS:
             raise ValueError(f"a game has 1 to {contract.MAX_ACTIONS} actions")
+        if len(self.features) > contract.MAX_FEATURES:
+            raise ValueError(f"a game has at most {contract.MAX_FEATURES} features")
         self.state_dtype = _without_gaps(self.state_dtype)
 
     def _identity(self) -> tuple[type, str]:

@@ -8,6 +8,7 @@ A keyword and the text of a spec go through the same checks, so no factory repea
 import functools
 import inspect
 import math
+import os
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -32,6 +33,7 @@ class Range:
 
 
 Count = Annotated[int, Range(1)]
+Seconds = Annotated[float, Range(0.001, 10**6)]
 
 
 @functools.cache
@@ -109,6 +111,8 @@ def _scalar(name: str, value: Any, kind: Any) -> Any:
             wanted = "a whole number" if kind is int else "a finite number"
             raise ValueError(f"{name} must be {wanted}, not {brief(value)}")
         return kind(number)
+    if kind is str and isinstance(value, os.PathLike | bool):
+        return str(value)
     if kind is str and not isinstance(value, str):
         raise ValueError(f"{name} must be text, not {brief(value)}")
     return value

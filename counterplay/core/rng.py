@@ -62,7 +62,7 @@ def next_word(stream: Array) -> np.uint64:
 
 @kernel(inline=True)
 def below(stream: Array, bound: int) -> int:
-    """A uniform integer from 0 to bound - 1, for bounds far below 2**32."""
+    """A uniform integer from 0 to bound - 1, for bounds up to 2**31."""
     return (int(np.int64(next_word(stream) >> np.uint64(32))) * bound) >> 32
 
 

@@ -64,12 +64,12 @@ def kind_of(path: PathLike) -> str:
     return header_of(path)["kind"]
 
 
-def load(path: PathLike, kind: str, game: Game) -> tuple[dict[str, Array], dict[str, Any]]:
+def load(path: PathLike, kind: str, game: Game | None) -> tuple[dict[str, Array], dict[str, Any]]:
     """The arrays and the info of a file, if it is whole and of this kind and game."""
     header = header_of(path)
     if header["kind"] != kind:
         raise ValueError(f"{path} holds a {header['kind']}, not a {kind}")
-    if header["game"] != game.spec:
+    if game and header["game"] != game.spec:
         raise ValueError(f"{path} is for {header['game']}, not {game.spec}")
     arrays = safetensors.numpy.load_file(path)
     if _checksum(arrays) != header["checksum"]:

@@ -11,11 +11,11 @@ from counterplay.core import lanes, rng
 from counterplay.core.agent import Agent
 from counterplay.core.batch import Batch, bytes_per_game
 from counterplay.core.contract import TERMINAL
-from counterplay.core.errors import Interrupted
+from counterplay.core.errors import RESIGNED, Interrupted
 from counterplay.core.hashing import combine, hash_of
 from counterplay.core.jit import Array, Rules, kernel
 from counterplay.core.memory import bytes_of
-from counterplay.core.options import Range, checked
+from counterplay.core.options import Range, Seconds, checked
 from counterplay.core.progress import Progress
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
 from counterplay.core.state import State
@@ -34,11 +34,14 @@ def match(
     games: int = 1000,
     seed: int | None = 0,
     *,
+    clock: float | None = None,
     illegal: Literal["forfeit", "raise"] = "forfeit",
     on_game: OnGame = None,
     progress: bool | None = None,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole rotations, between one agent for each seat.
+
+    `clock` gives each side so many seconds for a game.
 
     Ctrl-C raises `Interrupted`, with the result of the finished deals.
     """
@@ -48,18 +51,20 @@ def match(
         raise ValueError(f"{game.spec} needs a list of {seats} agents, one for each seat")
     deals = -(-checked("games", games, Annotated[int, Range(1, MAX_GAMES)]) // seats)
     strict = checked("illegal", illegal, Literal["forfeit", "raise"]) == "raise"
-    seed = rng.checked_seed(seed)
+    seed, clock = rng.checked_seed(seed), checked("clock", clock, Seconds | None)
     players: list[Agent] = []
     for source in agents:
         player = make_agent(source, game)
         players.append(player.clone() if any(player is other for other in players) else player)
 
     returns, fingerprints = np.zeros((deals, seats, seats)), np.zeros((deals, seats), np.uint64)
-    result = MatchResult(game, [str(player) for player in players], seed, returns, fingerprints)
-    if all(p.policy_batch and not p.has_memory for p in players):
+    result = MatchResult(
+        game, [str(player) for player in players], seed, returns, fingerprints, np.zeros(seats)
+    )
+    if clock is None and all(p.policy_batch and not p.has_memory for p in players):
         playing = _side_by_side(result, players, on_game)
     else:
-        playing = _one_by_one(result, players, strict, on_game)
+        playing = _one_by_one(result, players, strict, clock, on_game)
     done = 0
     try:
         with Progress("playing", deals, progress) as bar:
@@ -72,10 +77,10 @@ def match(
     finally:
         for player in players:
             player.close()
-    if result.forfeits:
-        first = result.forfeits[0]
+    if faults := [lost for lost in result.forfeits if lost.reason != RESIGNED]:
+        first = faults[0]
         warnings.warn(
-            f"{len(result.forfeits)} forfeits; the first by {players[first.agent]}: {first.reason}",
+            f"{len(faults)} forfeits; the first by {players[first.agent]}: {first.reason}",
             stacklevel=2,
         )
     return result
@@ -90,6 +95,7 @@ def _one_by_one(
     result: MatchResult,
     players: list[Agent],
     strict: bool,
+    clock: float | None,
     on_game: OnGame,
 ) -> Iterator[int]:
     """Fill in the result, and yield the number of finished deals as it grows."""
@@ -100,8 +106,9 @@ def _one_by_one(
         for rotation, seating in enumerate(_seating(seats).tolist()):
             for player in players:
                 player.reset(next(own_seeds))
-            played = play_game(result.game, [players[a] for a in seating], deal_seed, strict)
+            played = play_game(result.game, [players[a] for a in seating], deal_seed, strict, clock)
             result.returns[deal, rotation, seating] = played.returns
+            result.seconds[seating] += played.seconds
             result.fingerprints[deal, rotation] = _fingerprint_of(played.state)
             for seat, reason in played.forfeits.items():
                 result.forfeits.append(Forfeit(deal * seats + rotation, seating[seat], reason))
@@ -141,7 +148,7 @@ def _side_by_side(result: MatchResult, players: list[Agent], on_game: OnGame) ->
         for deal, deal_seed in enumerate(deal_seeds.tolist() if on_game else []):
             for lane, seating in enumerate(_seating(seats), deal * seats):
                 names = [result.agents[agent] for agent in seating]
-                on_game(PlayedGame(deal_seed, names, batch.state(lane)))  # type: ignore[misc]
+                on_game(PlayedGame(deal_seed, names, batch.state(lane), [0.0] * seats))  # type: ignore[misc]
             yield first + deal + 1
         yield end
 

@@ -1,10 +1,11 @@
 """Playing one game between agents."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from counterplay.core.agent import Agent, action_number
-from counterplay.core.errors import IllegalActionError
+from counterplay.core.errors import OUT_OF_TIME, ForfeitError, IllegalActionError
 from counterplay.core.game import Game
 from counterplay.core.state import State
 
@@ -14,6 +15,7 @@ class PlayedGame:
     seed: int  # with `state.history`, it replays the game
     players: list[str]  # by seat
     state: State  # where the game ended
+    seconds: list[float]  # that each seat took; zeros for games that were played in a batch
     forfeits: dict[int, str] = field(default_factory=dict)  # the reason, by seat
 
     @property
@@ -28,18 +30,19 @@ class PlayedGame:
         return self.state.game.forfeit_returns(sum(1 << seat for seat in self.forfeits))
 
 
-def play_game(game: Game, players: Sequence[Agent], seed: int, strict: bool) -> PlayedGame:
+def play_game(
+    game: Game, players: Sequence[Agent], seed: int, strict: bool, clock: float | None = None
+) -> PlayedGame:
     """Play a game between agents that have been reset. Unless `strict`, illegal play forfeits."""
     state = game.new_state(seed)
-    played = PlayedGame(seed, [str(player) for player in players], state)
+    played = PlayedGame(seed, [str(player) for player in players], state, [0.0] * len(players))
     while not state.is_terminal and not played.forfeits:
         actions = []
         for seat in state.to_move:
             try:
-                answer = players[seat].act(state.view(seat))
-                actions.append(state.checked_action(seat, action_number(game, answer)))
-            except IllegalActionError as error:
-                if strict:
+                actions.append(_timed_action(played, players[seat], seat, clock))
+            except (IllegalActionError, ForfeitError) as error:
+                if strict and isinstance(error, IllegalActionError):
                     raise IllegalActionError(f"{players[seat]}: {error}") from None
                 played.forfeits[seat] = str(error)
         if not played.forfeits:
@@ -49,3 +52,16 @@ def play_game(game: Game, players: Sequence[Agent], seed: int, strict: bool) -> 
                 view = state.view(seat)
                 player.observe(view.ended() if played.forfeits else view)
     return played
+
+
+def _timed_action(played: PlayedGame, player: Agent, seat: int, clock: float | None) -> int:
+    state = played.state
+    view = state.view(seat, None if clock is None else clock - played.seconds[seat])
+    began = time.perf_counter()
+    try:
+        answer = player.act(view)
+    finally:
+        played.seconds[seat] += time.perf_counter() - began
+    if clock is not None and played.seconds[seat] > clock:
+        raise ForfeitError(OUT_OF_TIME)
+    return state.checked_action(seat, action_number(state.game, answer))

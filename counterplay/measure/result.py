@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from counterplay.core.errors import RESIGNED
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.measure.intervals import mean_interval
+
+_NOTABLE_SECONDS = 0.01  # a game
 
 
 class Forfeit(NamedTuple):
@@ -26,6 +29,7 @@ class MatchResult:
     seed: int
     returns: Array  # [deal, rotation, agent]
     fingerprints: Array  # [deal, rotation]: a hash of all that happened in the game
+    seconds: Array  # [agent]: its time in all, unless it was asked in batches
     forfeits: list[Forfeit] = field(default_factory=list)
 
     @property
@@ -60,6 +64,7 @@ class MatchResult:
         """The summary, ready for JSON."""
         names = "agents", "seed", "games", "distinct", "mean", "interval", "wins", "losses"
         summary = {"game": self.game.spec} | {name: getattr(self, name) for name in names}
+        summary["seconds"] = self.seconds.tolist()
         return summary | {"forfeits": [forfeit._asdict() for forfeit in self.forfeits]}
 
     def __repr__(self) -> str:
@@ -69,7 +74,12 @@ class MatchResult:
             mean, (low, high) = self.mean[agent], self.interval[agent]
             line = f"  {name:{width}}  {mean:+.3f} a game, 95% in [{low:+.3f}, {high:+.3f}]"
             line += f"  won {self.wins[agent]:,}, lost {self.losses[agent]:,}"
-            if reasons := [lost.reason for lost in self.forfeits if lost.agent == agent]:
-                line += f"  forfeited {len(reasons):,}, first for: {reasons[0]}"
+            if self.seconds[agent] > _NOTABLE_SECONDS * self.games:
+                line += f", took {self.seconds[agent] / self.games:.3g} s a game"
+            reasons = [lost.reason for lost in self.forfeits if lost.agent == agent]
+            if RESIGNED in reasons:
+                line += f", resigned {reasons.count(RESIGNED):,}"
+            if faults := [reason for reason in reasons if reason != RESIGNED]:
+                line += f", forfeited {len(faults):,}, first because: {faults[0]}"
             lines.append(line)
         return "\n".join(lines)

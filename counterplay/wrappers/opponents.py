@@ -6,9 +6,11 @@ from counterplay.core import lanes, rng
 from counterplay.core.agent import Agent, action_number
 from counterplay.core.batch import Batch
 from counterplay.core.contract import TERMINAL
+from counterplay.core.errors import ForfeitError, IllegalActionError
 from counterplay.core.jit import Array
 from counterplay.core.registry import AgentLike, make_agent
 
+_NO_ACTION = -1  # is illegal everywhere, and so forfeits
 _ASKED = 0  # the owner of the opponents' seats, when kernels cannot play them
 
 
@@ -40,10 +42,16 @@ class Opponents:
         while len(asked := batch.questions(_ASKED)):
             actions = np.empty(len(asked), np.int64)
             for row, (lane, seat) in enumerate(asked.tolist()):
-                answer = players[lane, seat].act(batch.view(lane, seat))
-                actions[row] = action_number(batch.game, answer)
-                if strict:
-                    batch.state(lane).checked_action(seat, actions[row])
+                try:
+                    answer = players[lane, seat].act(batch.view(lane, seat))
+                    action = action_number(batch.game, answer)
+                    actions[row] = (
+                        batch.state(lane).checked_action(seat, action) if strict else action
+                    )
+                except (IllegalActionError, ForfeitError) as error:
+                    if strict and isinstance(error, IllegalActionError):
+                        raise
+                    actions[row] = _NO_ACTION
             lanes.answer_questions(batch.game.rules, batch.lanes, asked, actions)
             self._observe(players)
 

@@ -1,8 +1,9 @@
-"""Recording a game as an animated GIF."""
+"""Recording a game as an animated GIF, or as SGF."""
 
 import io
 from collections.abc import Iterator
 
+from counterplay.core.errors import OUT_OF_TIME, RESIGNED
 from counterplay.core.files import PathLike, write_atomically
 from counterplay.core.game import Frame
 from counterplay.core.progress import Progress
@@ -37,3 +38,13 @@ def save_gif(played: PlayedGame, path: PathLike) -> None:
         content, "GIF", save_all=True, append_images=pictures[1:], duration=times, loop=0
     )
     write_atomically(path, content.getvalue())
+
+
+def save_sgf(played: PlayedGame, path: PathLike) -> None:
+    """Write a NoGo game from `match(..., on_game=...)` as SGF."""
+    from counterplay.formats import sgf
+
+    reason = next(iter(played.forfeits.values()), RESIGNED)  # who cannot move resigns
+    how = {RESIGNED: "R", OUT_OF_TIME: "T"}.get(reason, "F")
+    record = sgf.Record(played.state, played.players, f"{'BW'[played.returns[0] < 0]}+{how}")
+    write_atomically(path, sgf.to_sgf(record, comment=reason if how == "F" else ""))

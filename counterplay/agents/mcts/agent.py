@@ -1,23 +1,21 @@
 """The MCTS agent: how long it searches, and what it plays."""
 
-import math
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts.forest import Forest
-from counterplay.agents.mcts.settings import DEFAULT_SIMULATIONS, Settings
+from counterplay.agents.mcts.settings import Settings
 from counterplay.core import rng
-from counterplay.core.agent import Agent
+from counterplay.core.agent import Agent, certain
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.view import View
 
-_CHUNK = 256  # simulations between looks at the clock and at the root
+_CHUNK = 128  # simulations between looks at the clock and at the root
 
 
 @dataclass(frozen=True)
@@ -43,44 +41,64 @@ class UCT(Agent):
         super().__init__(game)
         self.settings = Settings(**options)
         self.settings.check(game)
+        self.book = self.settings.opening_book(game)
+        self.forest = Forest(game, self.settings)
 
-    @cached_property
-    def forest(self) -> Forest:
-        settings = self.settings
-        nodes = settings.simulations or (math.inf if settings.seconds else DEFAULT_SIMULATIONS)
-        return Forest(self.game, settings, nodes)
+    @property
+    def has_memory(self) -> bool:
+        return self.settings.reuse or self.settings.ponder
+
+    def reset(self, seed: int | None = None) -> None:
+        """Forget the last game, and compile now, before any clock starts."""
+        super().reset(seed)
+        self.forest.warm_up()
+
+    def observe(self, view: View) -> None:
+        """Think on while the opponent does."""
+        self.forest.stop()
+        if self.settings.ponder and not (view.is_to_move or view.is_terminal):
+            self.forest.plant(view, rng.next_seed(self.stream))
+            self.forest.start(self.forest.room, first_worker=0)
+
+    def close(self) -> None:
+        self.forest.stop()
 
     def policy(self, view: View) -> Array:
         self.check(view)
-        if view.action_mask.sum() == 1:
-            return view.action_mask.astype(float)
-        return self.search(view).policy
+        known = view.legal_actions()
+        if len(known) > 1:
+            known = self.book.moves(view) if self.book else []
+        return certain(view, known[0]) if known else self.search(view).policy
 
     def search(self, view: View) -> Analysis:
+        """Search the position, even if its move is forced or in the book."""
         self.check(view)
-        began, forest, settings = time.perf_counter(), self.forest, self.settings
+        began, forest = time.perf_counter(), self.forest
+        simulations, seconds = self.settings.budget(view)
         forest.plant(view, rng.next_seed(self.stream))
-        deadline = began + (settings.seconds or math.inf)
-        budget = settings.simulations or (
-            rows.MAX_VISITS if settings.seconds else DEFAULT_SIMULATIONS
-        )
-        own = budget - (forest.size - 1) * (budget // forest.size)
+        simulations = min(simulations, forest.room)
+        own = simulations - (forest.size - 1) * (simulations // forest.size)
         try:
-            forest.start(dict.fromkeys(range(1, forest.size), budget // forest.size))
+            forest.start(simulations - own, first_worker=1)
             while own or forest.is_running:
                 if chunk := min(own, _CHUNK):
                     forest.run(chunk)
                     own -= chunk
                 else:
                     forest.wait(0.001)
-                if time.perf_counter() > deadline or self._is_decided(view):
+                done, elapsed = forest.simulations, time.perf_counter() - began
+                left = min(simulations - done, (done + 1) * (seconds / elapsed - 1))
+                if left <= 0 or self._is_decided(view.seat, left):
                     break
         finally:
             forest.stop()
         return self._analysis(view, time.perf_counter() - began)
 
-    def _is_decided(self, view: View) -> bool:
-        return self.settings.solver and _proof(self.forest.root_rows(view.seat)) != 0
+    def _is_decided(self, seat: int, left: float) -> bool:
+        """Whether the result is proven, or the runner-up is unlikely to catch up in time."""
+        best, second, proof = self.forest.standing(seat)
+        share = self.settings.early_stop
+        return bool(proof or (share and second + share * left < best))
 
     def _analysis(self, view: View, seconds: float) -> Analysis:
         root, game = self.forest.root_rows(view.seat), self.game
@@ -90,10 +108,8 @@ class UCT(Agent):
         values = game.min_return + shares * (game.max_return - game.min_return)
         policy = self._policy(root, shares)
         value = float(np.nansum(policy * values))
-        simulations = self.forest.simulations
-        return Analysis(
-            policy, visits.astype(int), values, value, _proof(root), simulations, seconds
-        )
+        simulations, proven = self.forest.simulations, self.forest.standing(view.seat)[2]
+        return Analysis(policy, visits.astype(int), values, value, proven, simulations, seconds)
 
     def _policy(self, root: Array, shares: Array) -> Array:
         settings, proofs = self.settings, np.sign(root[rows.PROOF])
@@ -116,9 +132,11 @@ class MCTS(UCT):
     """Monte Carlo tree search, with the strongest measured options for the game."""
 
     def __init__(self, game: Game, **options: Any) -> None:
-        super().__init__(game, **{**game.search_defaults, **options})
-
-
-def _proof(root: Array) -> int:
-    """Whether the root is proven won (1) or lost (-1)."""
-    return int(np.sign(root[rows.PROOF][root[rows.PRIOR] > 0].max()))
+        defaults = dict(game.search_defaults)
+        if options.get("selection", defaults.get("selection")) != defaults.get("selection"):
+            defaults.pop("exploration", None)  # it was tuned for the other rule
+        if options.get("selection") == "regret-matching":
+            defaults |= {"rave": False, "solver": False, "temperature": None}
+        if options.get("rave") is False:
+            defaults.pop("exploration", None)
+        super().__init__(game, **defaults | options)

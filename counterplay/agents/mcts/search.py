@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.agents.mcts import pool as rows
+from counterplay.agents.mcts import softmax
 from counterplay.agents.mcts.pool import NO_NODE, Pool, cell, int_row, row
 from counterplay.agents.mcts.selection import (
     REGRET_MATCHING,
@@ -19,7 +20,7 @@ from counterplay.core.hashing import combine
 from counterplay.core.jit import Array, Real, Record, Rules, kernel
 from counterplay.core.memory import copy_record, scratch
 
-UNIFORM, FUSED = range(2)  # kinds of playout
+UNIFORM, FUSED, BALANCED = range(3)  # kinds of playout
 
 
 class Plan(NamedTuple):
@@ -31,6 +32,8 @@ class Plan(NamedTuple):
     best: float
     expand_after: int
     playout: int
+    table: Array  # of the softmax policy
+    priors: bool
     solver: bool
     shared: bool  # whether other threads work on the same tree
     virtual_loss: bool
@@ -58,6 +61,9 @@ def new_node(rules: Rules, pool: Pool, plan: Plan, space: Array, state: Record) 
             if rows.new_block(pool, space, seat, actions[:count]) == NO_NODE:
                 space[rows.NEXT] = node
                 return NO_NODE
+    if plan.priors:
+        priors = row(pool, node, rows.PRIOR)
+        softmax.fill_priors(rules, state, plan.table, actions[: len(priors)], priors)
     return node
 
 
@@ -124,6 +130,9 @@ def play_out(rules: Rules, plan: Plan, state: Record, stream: Array, played: Arr
     if plan.playout == FUSED:
         contract.playout(rules, state, stream, played)
         return
+    if plan.playout == BALANCED:
+        softmax.play_out(rules, state, plan.table, stream, played)
+        return
     turn = moves.settle(rules, state, stream)
     while turn != TERMINAL:
         move = moves.random_move(rules, state, turn, plan.players, stream)
@@ -158,8 +167,8 @@ def _back_up(pool: Pool, plan: Plan, path: Array, played: Array, values: Array) 
 
 
 @kernel
-def _prove(pool: Pool, path: Array, proof: float) -> None:
-    """Mark the path's last edge as won or lost, and then each edge above that this decides."""
+def _prove(pool: Pool, path: Array, proof: float) -> bool:
+    """Mark the path's last edge won or lost, then those that this decides; True if the root is."""
     for depth in range(len(path) - 1, -1, -1):
         node, edge = path[depth, 0], path[depth, 1]
         proofs = row(pool, node, rows.PROOF)
@@ -167,16 +176,17 @@ def _prove(pool: Pool, path: Array, proof: float) -> None:
         if proof < 0:
             for other in proofs:
                 if other >= 0:
-                    return
+                    return False
         if depth and pool.ints[path[depth - 1, 0] + rows.SEAT] != pool.ints[node + rows.SEAT]:
             proof = -proof
+    return True
 
 
 @kernel
 def simulate(
     rules: Rules, pool: Pool, plan: Plan, worker: Worker, root: int, count: int, stop: Array
 ) -> None:
-    """Run `count` simulations, or fewer if another thread sets `stop[0]`."""
+    """Run `count` simulations, or fewer if the root is proven or another thread sets `stop[0]`."""
     state, values = worker.states[1], scratch(MAX_PLAYERS, np.float64)
     for _ in range(count):
         if atomics.load(stop, 0):
@@ -197,6 +207,7 @@ def simulate(
                 gain = contract.payoff(rules, state, seat) - plan.worst
                 values[seat] = gain / (plan.best - plan.worst)
         _back_up(pool, plan, path, worker.played, values)
-        if plan.solver and (proof or (ended_in_tree and values[mover] in (0.0, 1.0))):
-            _prove(pool, path, 2 * values[mover] - 1)
         worker.done[0] += 1
+        is_exact = plan.solver and (proof != 0 or (ended_in_tree and values[mover] in (0.0, 1.0)))
+        if is_exact and _prove(pool, path, 2 * values[mover] - 1):
+            return

@@ -8,6 +8,7 @@ import numpy as np
 
 from counterplay.core.bitboard import MAX_POINTS, words_of
 from counterplay.core.errors import brief
+from counterplay.core.jit import Array
 from counterplay.envs.nogo.rules import NoGoRules
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
@@ -57,6 +58,16 @@ class Board:
                 f"{self.name(self.points - 1)}, with no column I"
             )
         return (int(found[2]) - 1) * self.width + columns.index(found[1])
+
+    def symmetries(self) -> Array:
+        """[symmetry, point]: its image under each flip and turn that keeps the holes."""
+        grid = np.arange(self.points).reshape(self.height, self.width)
+        grids = [grid, grid.T] if self.width == self.height else [grid]
+        images = [
+            g[::rows, ::columns].ravel() for g in grids for rows in (1, -1) for columns in (1, -1)
+        ]
+        kept = [image for image in images if set(image[list(self.holes)]) == self.holes]
+        return np.unique(kept, axis=0)  # sorted, so the identity is first
 
     def rules(self) -> NoGoRules:
         open_points = set(range(self.points)) - self.holes

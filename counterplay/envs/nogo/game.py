@@ -8,7 +8,7 @@ from counterplay.core.errors import IllegalActionError
 from counterplay.core.game import Game
 from counterplay.core.jit import Record
 from counterplay.core.options import Range
-from counterplay.envs.nogo import rules
+from counterplay.envs.nogo import playouts, rules
 from counterplay.envs.nogo.board import COLUMNS, LAYOUTS, Board
 
 if TYPE_CHECKING:
@@ -22,6 +22,17 @@ class NoGo(Game):
     """Hollow NoGo: Go where capturing is forbidden, and who cannot move loses."""
 
     state_dtype = rules.STATE
+    features = playouts.FEATURES
+    search_defaults = {  # noqa: RUF012
+        "rave": True,
+        "exploration": 0.0,
+        "playout": "fused",
+        "expand_after": 2,
+        "solver": True,
+        "reuse": True,
+        "early_stop": 0.5,
+        "book": "auto",
+    }
 
     def __init__(
         self,
@@ -40,6 +51,7 @@ class NoGo(Game):
         self.board = board
         self.options = _shortest_options(board)
         self.rules = board.rules()
+        self.symmetries = board.symmetries()
         self.num_actions = self.max_length = board.points
         self.observation_shape = (rules.PLANES, board.height, board.width)
         self.action_names = [board.name(point) for point in range(board.points)]

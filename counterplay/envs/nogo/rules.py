@@ -18,14 +18,14 @@ import numpy as np
 from counterplay.core.bitboard import (
     MAX_POINTS,
     Bitboard,
+    all_if_any,
+    all_if_size,
     has,
-    keep_if,
     list_points,
     load,
     only,
     store,
 )
-from counterplay.core.bits import popcount
 from counterplay.core.contract import TERMINAL, implements
 from counterplay.core.hashing import combine
 from counterplay.core.jit import Array, Record, kernel
@@ -41,6 +41,7 @@ STATE = np.dtype(
         ("stones", "u8", (2, 2)),  # [seat]
         ("legal", "u8", (2, 2)),  # [seat]
         ("safe", "u8", (2, 2)),  # [seat]: its stones in groups with two liberties or more
+        ("tight", "u8", (2,)),  # of the safe stones, those with just two
         ("group", "u1", (MAX_POINTS,)),  # [point]: its group, named by the group's latest stone
         ("liberties", "u8", (MAX_POINTS, 2)),  # [group]
         ("members", "u8", (MAX_POINTS, 2)),  # [group]
@@ -60,10 +61,16 @@ class NoGoRules(NamedTuple):
 
 
 @kernel(inline=True)
+def sides_of(rules: NoGoRules, points: Bitboard) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard]:
+    """These points, moved a step in each direction. They may land on holes or past the last row."""
+    has_left, row = load(rules.has_left), rules.width
+    return (points << 1) & has_left, (points & has_left) >> 1, points << row, points >> row
+
+
+@kernel(inline=True)
 def around(rules: NoGoRules, points: Bitboard) -> Bitboard:
-    """The points next to these. Holes and points past the last row may be among them."""
-    has_left, row = load(rules.has_left), rules.width & 63
-    return (points << 1) & has_left | (points & has_left) >> 1 | points << row | points >> row
+    right, left, up, down = sides_of(rules, points)
+    return right | left | up | down
 
 
 @implements(NoGoRules)
@@ -95,7 +102,7 @@ def apply(rules: NoGoRules, state: Record, point: int) -> None:
     stone = only(point)
     mine, yours = load(state.stones[me]), load(state.stones[you])
     my_legal, your_legal = load(state.legal[me]), load(state.legal[you])
-    your_safe = load(state.safe[you])
+    your_safe, tight = load(state.safe[you]), load(state.tight)
 
     # Every neighbour loses a liberty. Mine join the stone; yours may be left with just one,
     # where I may no longer play.
@@ -105,13 +112,14 @@ def apply(rules: NoGoRules, state: Record, point: int) -> None:
         group = state.group[rules.neighbours[point, side]]
         left, stones = load(state.liberties[group]) & ~stone, load(state.members[group])
         store(state.liberties[group], left)
-        is_mine = bool(stones & mine)
-        liberties |= keep_if(is_mine, left)
-        members |= keep_if(is_mine, stones)
-        joined[side] = group if is_mine else np.uint8(point)
-        in_atari = bool(stones & yours) & (popcount(left) == 1)
-        my_legal &= ~keep_if(in_atari, left)
-        your_safe &= ~keep_if(in_atari, stones)
+        is_mine = all_if_any(stones & mine)
+        liberties |= left & is_mine
+        members |= stones & is_mine
+        joined[side] = group if stones & mine else np.uint8(point)
+        in_atari = all_if_any(stones & yours) & all_if_size(left, 1)
+        my_legal &= ~(left & in_atari)
+        your_safe &= ~(stones & in_atari)
+        tight |= stones & all_if_size(left, 2)
 
     a, b, c, d = joined[0], joined[1], joined[2], joined[3]
     for other in range(MAX_POINTS):  # a few vector instructions
@@ -121,9 +129,9 @@ def apply(rules: NoGoRules, state: Record, point: int) -> None:
     store(state.liberties[point], liberties)
     store(state.members[point], members)
 
-    in_atari = popcount(liberties) == 1
-    your_legal &= ~keep_if(in_atari, liberties)
-    my_safe = load(state.safe[me]) & ~members | keep_if(not in_atari, members)
+    in_atari = all_if_size(liberties, 1)
+    your_legal &= ~(liberties & in_atari)
+    my_safe = load(state.safe[me]) & ~members | members & ~in_atari
 
     # A stone can breathe next to an empty point, or next to a safe group of its own colour.
     empty = load(state.empty) & ~stone
@@ -131,6 +139,7 @@ def apply(rules: NoGoRules, state: Record, point: int) -> None:
     store(state.legal[you], your_legal & empty & around(rules, empty | your_safe))
     store(state.safe[me], my_safe)
     store(state.safe[you], your_safe)
+    store(state.tight, tight & ~members | members & all_if_size(liberties, 2))
     store(state.stones[me], mine | stone)
     store(state.empty, empty)
     state.ply += 1

@@ -1,0 +1,65 @@
+"""An opening book: the best moves of searched positions, folded by symmetry."""
+
+from pathlib import Path
+
+import numpy as np
+
+from counterplay.agents.mcts.symmetry import canonical
+from counterplay.core import storage
+from counterplay.core.files import PathLike
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.view import View
+
+KIND = "book"
+_NO_MOVE = -1
+
+
+class Book:
+    def __init__(self, game: Game, simulations: int) -> None:
+        self.game, self.simulations = game, simulations
+        self.plies = 0  # it has no position with this many moves played
+        self._ranked: dict[int, Array] = {}  # by canonical key: that image's actions, best first
+
+    def __len__(self) -> int:
+        return len(self._ranked)
+
+    def moves(self, view: View) -> list[int]:
+        """The position's different moves, best first; none if it is not in the book."""
+        if len(view.played) >= self.plies:
+            return []
+        key, symmetry = canonical(view)
+        ranked, legal = self._ranked.get(key, np.zeros(0, int)), view.action_mask
+        return [action for action in np.argsort(symmetry)[ranked].tolist() if legal[action]]
+
+    def add(self, view: View, moves: Array) -> None:
+        key, symmetry = canonical(view)
+        self._ranked[key], self.plies = symmetry[moves], max(self.plies, len(view.played) + 1)
+
+    def save(self, path: PathLike) -> None:
+        moves = np.full((len(self), self.game.num_actions), _NO_MOVE, np.int16)
+        for row, ranked in zip(moves, self._ranked.values(), strict=True):
+            row[: len(ranked)] = ranked
+        arrays: dict[str, Array] = {"keys": np.array(list(self._ranked), np.uint64), "moves": moves}
+        info = {"plies": self.plies, "simulations": self.simulations}
+        storage.save(path, KIND, self.game, arrays, info)
+
+    @classmethod
+    def load(cls, game: Game, path: PathLike) -> "Book":
+        arrays, info = storage.load(path, KIND, game)
+        keys, moves = arrays["keys"], arrays["moves"]
+        if moves.shape != (len(keys), game.num_actions) or (moves >= game.num_actions).any():
+            raise ValueError(f"{path} is damaged: its moves do not fit {game.spec}")
+        book = cls(game, info["simulations"])
+        book.plies = info["plies"]
+        book._ranked = {key: row[row >= 0] for key, row in zip(keys.tolist(), moves, strict=True)}
+        return book
+
+    def __deepcopy__(self, memo: object) -> "Book":
+        return self  # agents only read it
+
+
+def shipped(folder: Path, game: Game) -> Path | None:
+    """The book in this folder that is for the game, if there is one."""
+    paths = sorted(folder.glob("book-*.safetensors"))
+    return next((path for path in paths if storage.header_of(path)["game"] == game.spec), None)

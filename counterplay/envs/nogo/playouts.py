@@ -1,0 +1,79 @@
+"""What NoGo offers tree search: a fused playout, and features of moves.
+
+The game is a race to keep legal moves. A point that both sides may play is lost to whoever waits,
+while a private one keeps, so good play takes shared points first and makes private ones.
+"""
+
+from counterplay.core import rng
+from counterplay.core.bitboard import MAX_POINTS, Bitboard, all_if_any, load, mark, nth_point, size
+from counterplay.core.contract import implements
+from counterplay.core.jit import Array, Record, kernel
+from counterplay.envs.nogo.rules import NoGoRules, apply, around, sides_of
+
+# The first four are the ways in which a move changes how many legal moves each side has, beyond
+# using up its own point. The next three are what the other side would gain by playing there.
+FEATURES = (
+    "takes a shared point",
+    "encloses a point, which the other side loses",
+    "leaves its group one liberty, which the other side loses",
+    "leaves their group one liberty, which the mover loses",
+    "they would enclose a point",
+    "they would leave their group one liberty",
+    "they would leave the mover's group one liberty",
+    "prepares to enclose a point",
+    "they would prepare to enclose a point",
+    "touches the mover's stones",
+    "touches their stones",
+)
+
+
+@implements(NoGoRules)
+def playout(rules: NoGoRules, state: Record, stream: Array, played: Array) -> None:
+    """Random moves, on shared points for as long as there are any."""
+    while True:
+        me = state.ply & 1
+        mine = load(state.legal[me])
+        if not bool(mine):
+            return
+        shared = mine & load(state.legal[1 - me])
+        choices = shared | mine & ~all_if_any(shared)
+        point = nth_point(choices, rng.below(stream, size(choices)))
+        played[me, point] = 1
+        apply(rules, state, point)
+
+
+@kernel(inline=True)
+def _by_empty_neighbours(rules: NoGoRules, empty: Bitboard) -> tuple[Bitboard, Bitboard, Bitboard]:
+    """The empty points with no empty neighbour, with one, and with two."""
+    a, b, c, d = sides_of(rules, empty)
+    some, several = a | b | c | d, a & b | c & d | (a | b) & (c | d)
+    many = a & b & (c | d) | c & d & (a | b)
+    return empty & ~some, empty & some & ~several, empty & several & ~many
+
+
+@implements(NoGoRules, inline=True)
+def features(rules: NoGoRules, state: Record, out: Array) -> None:
+    """Each feature is found for the whole board at once. They ignore some rare shapes."""
+    none, one, two = _by_empty_neighbours(rules, load(state.empty))
+    me = state.ply & 1
+    you = 1 - me
+    my_legal, your_legal = load(state.legal[me]), load(state.legal[you])
+    my_safe, your_safe = load(state.safe[me]), load(state.safe[you])
+    tight = load(state.tight)
+    by_mine, by_yours = around(rules, my_safe), around(rules, your_safe)
+    by_my_tight, by_your_tight = around(rules, my_safe & tight), around(rules, your_safe & tight)
+    by_my_roomy, by_your_roomy = around(rules, my_safe & ~tight), around(rules, your_safe & ~tight)
+
+    for point in range(MAX_POINTS):
+        out[point] = 0
+    mark(out, your_legal, 0)
+    mark(out, around(rules, one & your_legal & ~by_yours), 1)
+    mark(out, one & ~by_mine & around(rules, your_legal) | none & by_my_tight & ~by_my_roomy, 2)
+    mark(out, by_your_tight, 3)
+    mark(out, around(rules, one & my_legal & ~by_mine), 4)
+    mark(out, one & ~by_yours & around(rules, my_legal) | none & by_your_tight & ~by_your_roomy, 5)
+    mark(out, by_my_tight, 6)
+    mark(out, around(rules, two & your_legal & ~by_yours), 7)
+    mark(out, around(rules, two & my_legal & ~by_mine), 8)
+    mark(out, by_mine, 9)
+    mark(out, by_yours, 10)

@@ -1,0 +1,1 @@
+"""Text formats and protocols of the outside world."""

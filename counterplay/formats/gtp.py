@@ -1,0 +1,43 @@
+"""The messages of the Go Text Protocol, version 2."""
+
+import re
+from typing import NamedTuple
+
+COLOURS = ("black", "white")
+MAX_LINE = 10_000
+
+
+class Command(NamedTuple):
+    number: str  # the id that the reply repeats, or ""
+    name: str
+    arguments: list[str]
+
+
+def parse_command(line: str) -> Command | None:
+    """A line as a command; None if it is blank or only a comment."""
+    words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\ufeff]", "", line).partition("#")[0].split()
+    if not words:
+        return None
+    number = words.pop(0) if re.fullmatch("[0-9]+", words[0]) else ""
+    return Command(number, words[0].lower() if words else "", words[1:])
+
+
+def reply(command: Command, success: bool, text: str) -> str:
+    """A reply ends at its first empty line, so its text has none."""
+    body = re.sub(r"\n\s*\n", "\n", text.rstrip())
+    return f"{'=' if success else '?'}{command.number} {body}\n\n"
+
+
+def parse_reply(lines: list[str]) -> tuple[bool, str] | None:
+    """(success, text) from the lines up to an empty one; None if they were only a banner."""
+    for index, line in enumerate(lines):
+        if line.startswith(("=", "?")):
+            return line[0] == "=", "\n".join([line[1:], *lines[index + 1 :]]).strip()
+    return None
+
+
+def seat_of(colour: str) -> int:
+    for seat, name in enumerate(COLOURS):
+        if colour.lower() in (name, name[0]):
+            return seat
+    raise ValueError("syntax error: a colour is black or white")
