@@ -21,6 +21,7 @@ from counterplay.core.jit import Array, Real, Record, Rules, kernel
 from counterplay.core.memory import copy_record, scratch
 
 UNIFORM, FUSED, BALANCED = range(3)  # kinds of playout
+_BUSY, _THINNING = 4000, 8
 
 
 class Plan(NamedTuple):
@@ -143,7 +144,9 @@ def play_out(rules: Rules, plan: Plan, state: Record, stream: Array, played: Arr
 
 
 @kernel(fastmath=True)
-def _back_up(pool: Pool, plan: Plan, path: Array, played: Array, values: Array) -> None:
+def _back_up(
+    pool: Pool, plan: Plan, path: Array, played: Array, values: Array, number: int
+) -> None:
     """Credit every edge of a path with its own seat's value."""
     for depth in range(len(path) - 1, -1, -1):
         node, edge = path[depth, 0], path[depth, 1]
@@ -156,14 +159,30 @@ def _back_up(pool: Pool, plan: Plan, path: Array, played: Array, values: Array) 
         elif plan.selection.rule == TUNED:
             _add(pool, plan, cell(pool, node, rows.SQUARES, edge), value * value)
         _add(pool, plan, cell(pool, node, rows.TOTAL, edge), value)
-        if plan.selection.rave:  # not atomic: losing a sample to another thread does no harm
-            actions, own = int_row(pool, node, rows.ACTION), played[seat]
-            own[actions[edge]] = 1
-            visits, totals = row(pool, node, rows.AMAF_VISITS), row(pool, node, rows.AMAF_TOTAL)
-            for other in range(len(actions)):
-                hit = own[np.uint32(actions[other])]
-                visits[other] += hit
-                totals[other] += hit * value
+        if plan.selection.rave:
+            _add_amaf(pool, plan, node, edge, played[seat], value, number)
+
+
+@kernel(inline=True, fastmath=True)
+def _add_amaf(
+    pool: Pool, plan: Plan, node: int, edge: int, played: Array, value: Real, number: int
+) -> None:
+    """Credit every action that the seat played at any time. Threads may lose a sample here.
+
+    In a shared tree a busy node takes only every so many samples, at a greater weight. It has
+    plenty, and threads would otherwise pass all of its rows back and forth each time.
+    """
+    actions, weight = int_row(pool, node, rows.ACTION), np.float32(1)
+    played[actions[edge]] = 1
+    visits, totals = row(pool, node, rows.AMAF_VISITS), row(pool, node, rows.AMAF_TOTAL)
+    if plan.shared and visits[edge] > _BUSY:
+        if number % _THINNING:
+            return
+        weight = np.float32(_THINNING)
+    for other in range(len(actions)):
+        hit = played[np.uint32(actions[other])] * weight
+        visits[other] += hit
+        totals[other] += hit * value
 
 
 @kernel
@@ -206,7 +225,7 @@ def simulate(
             for seat in range(plan.players):
                 gain = contract.payoff(rules, state, seat) - plan.worst
                 values[seat] = gain / (plan.best - plan.worst)
-        _back_up(pool, plan, path, worker.played, values)
+        _back_up(pool, plan, path, worker.played, values, worker.done[0])
         worker.done[0] += 1
         is_exact = plan.solver and (proof != 0 or (ended_in_tree and values[mover] in (0.0, 1.0)))
         if is_exact and _prove(pool, path, 2 * values[mover] - 1):
