@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from counterplay import catalog
+from counterplay.agents.cfr.plot import plot_convergence
+from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
 from counterplay.core import contract
 from counterplay.core.agent import Agent
@@ -40,6 +42,7 @@ __all__ = [
     "MatchResult",
     "PlayedGame",
     "Range",
+    "Solution",
     "State",
     "View",
     "aec_env",
@@ -53,6 +56,7 @@ __all__ = [
     "load",
     "match",
     "parallel_env",
+    "plot_convergence",
     "register_game",
     "save_gif",
     "save_sgf",

@@ -1,6 +1,6 @@
 """Everything that the package offers by name. Each entry is imported when it is first used."""
 
-from counterplay.core.registry import ADAPTERS, AGENTS, LOADERS
+from counterplay.core.registry import ADAPTERS, AGENTS, LOADERS, SOLVERS
 from counterplay.wrappers.registration import register_game
 
 _GAMES = {
@@ -17,10 +17,26 @@ _AGENTS = {
     "gtp": "gtp:GTPAgent",
     "greedy": "puyo.greedy:Greedy",
     "beam": "puyo.beam:Beam",
-    "cfr": "cfr.solve:cfr",
-    "cfr+": "cfr.solve:cfr_plus",
+    "ismcts": "mcts.information_sets:ISMCTS",
 }
-_LOADERS = {"strategy": "cfr.strategy:load", "sb3": "adapters:load_sb3"}
+_SOLVERS = {
+    "regret-matching": "cfr.exact:RegretMatching",
+    "cfr": "cfr.exact:CFR",
+    "cfr+": "cfr.exact:CFRPlus",
+    "linear-cfr": "cfr.exact:LinearCFR",
+    "dcfr": "cfr.exact:DiscountedCFR",
+    "pcfr+": "cfr.exact:PredictiveCFRPlus",
+    "mccfr": "cfr.mccfr:MCCFR",
+    "deep-cfr": "cfr.deep:DeepCFR",
+    "best-response": "cfr.exact:BestResponse",
+    "rnr": "cfr.exact:RestrictedNashResponse",
+    "subgame": "cfr.subgame:SubgameSolver",
+}
+_LOADERS = {
+    "strategy": "cfr.strategy:Strategy.load",
+    "network strategy": "cfr.deep:NetworkStrategy.load",
+    "sb3": "adapters:load_sb3",
+}
 _ADAPTERS = {  # tried in this order
     "sb3": "adapters:from_sb3",
     "object": "adapters:from_object",
@@ -32,6 +48,11 @@ _ADAPTERS = {  # tried in this order
 def register_all() -> None:
     for name, (entry, env_id) in _GAMES.items():
         register_game(name, f"counterplay.envs.{entry}", f"counterplay/{env_id}")
-    for registry, entries in (AGENTS, _AGENTS), (LOADERS, _LOADERS), (ADAPTERS, _ADAPTERS):
+    for registry, entries in (
+        (AGENTS, _AGENTS | _SOLVERS),
+        (SOLVERS, _SOLVERS),
+        (LOADERS, _LOADERS),
+        (ADAPTERS, _ADAPTERS),
+    ):
         for name, entry in entries.items():
             registry.add(name, f"counterplay.agents.{entry}")

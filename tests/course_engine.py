@@ -13,7 +13,7 @@ fault, pids = sys.argv[1], Path(sys.argv[2])
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
 with pids.open("a") as file:
     print(os.getpid(), child.pid, file=file)
-print("HollowNoGo-Demo: ./nogo --shell\r\n\r", flush=True)
+print("==========\nHollowNoGo-Demo: ./nogo --shell\r\n\r", flush=True)
 
 free = []
 for line in sys.stdin:

@@ -46,7 +46,7 @@ def test_solve_then_match(run, tmp_path):
         (["match", "chess", "random", "random"], "unknown game 'chess'"),
         (["match", "leduc", "uct", "random"], "perfect information"),
         (["match", "leduc", "random"], "2 agents"),
-        (["solve", "nogo"], "too big"),
+        (["solve", "nogo"], "mccfr"),
         (["solve", "kuhn", "--out", "."], "is a folder"),
     ],
 )
@@ -54,6 +54,27 @@ def test_bad_input_gets_one_clear_line(run, args, message):
     printed = run(*args, code=2)
     assert message in printed
     assert printed.count("\n") == 1
+
+
+def test_solve_prints_writes_plots_and_resumes(run, tmp_path):
+    out, table, plot = tmp_path / "kuhn", tmp_path / "kuhn.csv", tmp_path / "kuhn.png"
+    assert "1:K:r    0.005  0.995" in run(
+        "solve", "kuhn", "cfr", "--iterations", 100, "--out", out, "--csv", table, "--table"
+    )
+    assert table.read_text().splitlines()[0] == "infoset,pass,bet"
+    resumed = json.loads(
+        run("solve", "kuhn", "--resume", out, "--iterations", 150, "--current", "--json")
+    )
+    assert (resumed["solver"], resumed["iterations"], resumed["strategy"]) == (
+        "cfr",
+        150,
+        "current",
+    )
+    both = json.loads(
+        run("solve", "kuhn", "dcfr", "mccfr", "--target", 0.01, "--plot", plot, "--json")
+    )
+    assert [result["exploitability"] <= 0.01 for result in both["solvers"]] == [True, True]
+    assert plot.read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_match_is_saved_and_replayed(run, tmp_path):

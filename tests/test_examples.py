@@ -28,6 +28,12 @@ def test_train_and_score(example):
     assert re.search(r"MaskablePPO +\+\S+ a game, 95% in \[\+", printed)
 
 
+@pytest.mark.parametrize("name", ["regret_matching.py", "restricted_response.py"])
+def test_the_examples_that_plot(example, name, tmp_path):
+    assert "saved" in example(name, tmp_path / "plot.png")
+    assert (tmp_path / "plot.png").stat().st_size > 10_000
+
+
 def test_pettingzoo_loop(example):
     assert "player_0 ends with +1" in example("pettingzoo_loop.py")
 
@@ -41,6 +47,7 @@ def test_an_outside_game_gets_every_face_and_agent(example):
     check_env(cp.gym_env("tictactoe", opponent="mcts:simulations=50"))
     assert cp.sb3_vec_env("tictactoe", 4).reset().shape == (4, 2, 3, 3)
     assert cp.batch_env("tictactoe:misere=true", 4).reset().action_masks[:, 0].all()
+    assert cp.match("tictactoe", ["mccfr:iterations=300", "random"], 400).interval[0][0] > 0
     kind = type(cp.load("tictactoe"))
     assert kind(True) != kind()
     for flaw, message in {

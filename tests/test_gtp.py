@@ -88,6 +88,13 @@ def test_the_clock_comes_from_an_option_or_from_the_judge():
     assert shown == [None, 300, 20, 6, None]
 
 
+def test_an_agent_that_gives_up_resigns():
+    def giving_up(observation, mask):
+        raise cp.ForfeitError("resigned")
+
+    assert talk("genmove b", agent=giving_up) == ["= resign"]
+
+
 def test_our_engine_plays_as_an_outside_one():
     command = shlex.join(
         [sys.executable, "-m", "counterplay", "gtp", "nogo:size=5", "mcts:simulations=500"]

@@ -174,6 +174,8 @@ def test_pondering_adds_to_the_tree_and_leaves_no_thread():
     agent.observe(state.view(0))
     while agent.forest.simulations < 20000:
         agent.forest.wait(0.01)
+    with pytest.raises(ValueError, match="plays nogo, not nogo:size=11"):
+        agent.observe(played("nogo:size=11", "L11").view(0))
     state.step(agent.forest.root_rows(1)[pool.VISITS].argmax())
     agent.observe(state.view(0))
     assert not agent.forest.is_running
@@ -219,9 +221,18 @@ def test_the_clock_gives_the_middle_game_most():
         ("mcts:playout=balanced", "puyo", "move features"),
         ("mcts:book=true", "nogo:size=5", "no book is shipped for nogo:size=5"),
         ("mcts:threads=200,memory=0.25", "nogo", "too little"),
+        ("mcts:priors=true", "nogo", "only with selection=puct"),
         ("mcts:threads=0", "nogo", "threads must be from 1"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(spec, game, message):
     with pytest.raises(ValueError, match=message):
         cp.agent(spec, game)
+
+
+@pytest.mark.parametrize("options", ["selection=regret-matching", "selection=puct,priors=true"])
+def test_other_rules_lose_no_simulation_or_prior_to_symmetry(options):
+    agent = cp.agent(f"mcts:simulations=500,early_stop=0,{options}", "nogo", seed=0)
+    assert agent.search(played("nogo").view(0)).visits.sum() == 500
+    assert agent.forest.root_rows(0)[pool.PRIOR].sum() == pytest.approx(1)
+    assert agent.book is None

@@ -16,7 +16,7 @@ def saved(tmp_path):
 def test_a_strategy_loads_whole(saved):
     agent, original = cp.agent(saved, "kuhn"), cp.solve("kuhn", iterations=100)
     assert cp.exploitability("kuhn", str(saved)) == cp.exploitability("kuhn", original)
-    assert list(agent.infosets) == list(original.infosets)
+    assert agent.table().splitlines()[1:] == original.table().splitlines()[1:]
 
 
 @pytest.mark.parametrize(

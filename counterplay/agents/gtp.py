@@ -1,6 +1,7 @@
 """An outside GTP engine as an agent."""
 
 import contextlib
+import math
 import os
 import queue
 import shlex
@@ -109,18 +110,26 @@ class GTPAgent(Agent):
         self._knows: list[str] = []  # its commands
         self._played: tuple[Move, ...] | None = None  # on its board; None if that is unknown
         self._has_clock = False
+        self._deadline = math.inf  # of the move being made
+        self._failure: ForfeitError | None = None  # to start this game
 
     def reset(self, seed: int | None = None) -> None:
         """Start the engine now, before any clock does. If that fails, `act` will say why."""
-        with contextlib.suppress(ForfeitError):
+        self._failure, self._deadline = None, math.inf
+        try:
             self._new_game()
+        except ForfeitError as error:
+            self._failure = error
 
     def observe(self, view: View) -> None:
         """Moves are passed on when the engine is next asked for one."""
 
     def act(self, view: View) -> int:
         self.check(view)
-        began, game = time.monotonic(), self.game
+        if self._failure:
+            raise self._failure
+        game, left = self.game, math.inf if view.time_left is None else view.time_left
+        self._deadline = time.monotonic() + left + _GRACE_SECONDS
         if self._played is None or view.played[: len(self._played)] != self._played:
             self._new_game()
         for ply, move in list(enumerate(view.history))[len(self._played or ()) :]:
@@ -129,12 +138,11 @@ class GTPAgent(Agent):
                 raise ForfeitError(
                     f"the engine refused the legal move {move}; is its board {game.spec}?"
                 )
-        colour, seconds = gtp.COLOURS[view.seat], self._timeout
+        colour = gtp.COLOURS[view.seat]
         if view.time_left is not None:
             self._tell_time(colour, view.time_left)
-            seconds = min(seconds, view.time_left - (time.monotonic() - began) + _GRACE_SECONDS)
         self._played = None
-        answer = self._ask(f"genmove {colour}", max(seconds, 0.001))
+        answer = self._ask(f"genmove {colour}")
         if answer.lower() == "resign":
             raise ForfeitError(RESIGNED)
         action = game.parse_action(answer)
@@ -148,7 +156,12 @@ class GTPAgent(Agent):
 
     def _new_game(self) -> None:
         if not self._engine:
-            self._engine = _Engine(self._command)
+            try:
+                self._engine = _Engine(self._command)
+            except OSError as error:
+                raise ValueError(
+                    f"cannot run the engine {self._command[0]}: {error.strerror}"
+                ) from None
             # Some engines lose step on a command that they lack, so ask before sending the clock.
             self._knows = self._ask("list_commands", may_fail=True).split()
             height, width = self.game.observation_shape[1:]
@@ -165,10 +178,11 @@ class GTPAgent(Agent):
         if "time_left" in self._knows:
             self._ask(f"time_left {colour} {int(seconds)} 0", may_fail=True)
 
-    def _ask(self, command: str, seconds: float | None = None, may_fail: bool = False) -> str:
+    def _ask(self, command: str, may_fail: bool = False) -> str:
         assert self._engine
+        seconds = min(self._timeout, max(self._deadline - time.monotonic(), 0.001))
         try:
-            success, text = self._engine.ask(command, seconds or self._timeout)
+            success, text = self._engine.ask(command, seconds)
             if not (success or may_fail):
                 raise ForfeitError(f"the engine refused {command!r}: {brief(text)}")
         except BaseException:  # a late reply would be taken for the next one

@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import signal
 import site
 import sys
 import traceback
@@ -47,6 +48,9 @@ def _came_from_users_code(error: Exception) -> bool:
 def main() -> None:
     """Exit with 2 for bad input, and with 130 after Ctrl-C."""
     warnings.showwarning = _show_warning
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # save work and end engines then, too
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         app(prog_name="counterplay")
     except (ValueError, TypeError, OSError) as error:

@@ -1,34 +1,94 @@
 """`counterplay solve`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from counterplay.agents.cfr.plot import picture_format, plot_convergence
+from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
-from counterplay.agents.cfr.strategy import Strategy
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
+from counterplay.core.errors import Interrupted
 from counterplay.core.files import check_writable
 from counterplay.measure.exploitability import exploitability
+from counterplay.measure.nodes import TooBigError
 
 
 def command(
     game: GameArgument,
-    solver: Annotated[str, typer.Argument(help="cfr or cfr+.")] = "cfr+",
-    iterations: int = 1000,
-    out: Annotated[Path | None, typer.Option(help="Save the strategy, also after Ctrl-C.")] = None,
+    solvers: Annotated[
+        list[str] | None, typer.Argument(help="cfr+ by default; several to compare them.")
+    ] = None,
+    iterations: Annotated[int | None, typer.Option(help="Stop at so many in all.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Stop after so long.")] = None,
+    target: Annotated[float | None, typer.Option(help="Stop at this exploitability.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Save here, each minute and at Ctrl-C too.")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(help="Go on from this file.")] = None,
+    table: Annotated[bool, typer.Option("--table", help="Print the strategy.")] = False,
+    csv: Annotated[Path | None, typer.Option(help="Write the strategy as CSV.")] = None,
+    current: Annotated[
+        bool, typer.Option("--current", help="Report on the current strategy, not the average.")
+    ] = False,
+    plot: Annotated[
+        Path | None, typer.Option(help="Plot the convergence: .png, .svg or .pdf.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Approach a game's equilibrium, and give the exact exploitability of the result."""
-    if out:
-        check_writable(out)
+    names: list[Any] = solvers or [None]
+    if len(names) > 1 and (out or resume or csv):
+        raise ValueError("--out, --resume and --csv take one solver at a time")
+    for path in filter(None, (csv, plot)):
+        check_writable(path)
+    if plot:
+        picture_format(plot)
+    limits = {"iterations": iterations, "seconds": seconds, "target": target}
+    options: dict[str, Any] = {name: limit for name, limit in limits.items() if limit is not None}
+    options |= {"out": out, "resume": resume, "curve": bool(plot), "progress": True}
 
-    def report(strategy: Strategy) -> None:
-        if out:
-            strategy.save(out)
+    def solve_all() -> list[Solution]:
+        solutions: list[Solution] = []
+        try:
+            for name in names:
+                solutions.append(solve(game, name, **options))
+        except Interrupted as stop:
+            raise Interrupted([*solutions, *filter(None, [stop.partial])] or None) from None
+        return solutions
+
+    def report(solutions: list[Solution]) -> None:
+        shown = [solution.current if current else solution for solution in solutions]
+        if csv:
+            shown[0].to_csv(csv)
+        if plot:
+            plot_convergence([solution for solution in solutions if len(solution.curve)], plot)
+        results = [_summary(strategy, current, table) for strategy in shown]
+        lines = [strategy.table() for strategy in shown if table and not as_json]
+        lines += [_line(strategy, result) for strategy, result in zip(shown, results, strict=True)]
+        lines += [f"saved {path}" for path in (out, csv, plot) if path]
+        show(as_json, results[0] if len(names) == 1 else {"solvers": results}, "\n".join(lines))
+
+    run_then_report(solve_all, report)
+
+
+def _summary(strategy: Solution, current: bool, table: bool) -> dict[str, Any]:
+    try:
         score = exploitability(strategy.game, strategy)
-        data = {"game": strategy.game.spec, **strategy.info, "exploitability": score}
-        text = f"{strategy} on {strategy.game.spec}: exploitability {score:.6g}"
-        show(as_json, data | {"out": out and str(out)}, text + (f"\nsaved {out}" if out else ""))
+    except TooBigError:
+        score = None
+    data = {"game": strategy.game.spec, **strategy.info, "exploitability": score}
+    data["strategy"] = "current" if current else "average"
+    if table:
+        names, policies = strategy.rows()
+        data["policies"] = dict(zip(names, policies.tolist(), strict=True))
+    return data
 
-    run_then_report(lambda: solve(game, solver, iterations, progress=True), report)
+
+def _line(strategy: Solution, result: dict[str, Any]) -> str:
+    score = result["exploitability"]
+    measure = (
+        "the game is too big for an exact score" if score is None else f"exploitability {score:.6g}"
+    )
+    return f"{strategy} on {result['game']}, in {result['seconds']:.3g} s: {measure}"

@@ -78,13 +78,23 @@ class Agent:
         """The agent's own random numbers."""
         return rng.new_stream(None)
 
-    def check(self, view: View) -> None:
-        """Refuse anything but a view of this agent's game in which it is to move."""
+    def warm_up(self) -> None:
+        """Compile what `act` needs. This is called before a clock starts."""
+        rng.pick(rng.new_stream(0), np.ones(1))
+        if self.policy_batch and (view := self.first_view()):
+            self.policy(view)
+
+    def first_view(self) -> View | None:
+        state = self.game.new_state(0)
+        return state.view(state.to_move[0]) if state.to_move else None
+
+    def check(self, view: View, to_move: bool = True) -> None:
+        """Refuse anything but a view of this agent's game, in which it is to move."""
         if not isinstance(view, View):
             raise TypeError(f"an agent takes a view, such as state.view(seat), not {brief(view)}")
         if view.game != getattr(self, "game", view.game):
             raise ValueError(f"{self} plays {self.game.spec}, not {view.game.spec}")
-        if not view.is_to_move:
+        if to_move and not view.is_to_move:
             reason = "the game is over" if view.is_terminal else f"seat {view.seat} is not to move"
             raise ValueError(f"{self} has no action to choose: {reason}")
 

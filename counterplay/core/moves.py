@@ -77,3 +77,30 @@ def forfeit_return(offenders: int, seat: int, players: int, worst: float) -> flo
     if guilty == players:
         return 0.0
     return worst if offenders >> seat & 1 else -worst * guilty / (players - guilty)
+
+
+# For walks that take one seat's action at a time. A place in such a walk is a state with (the seat
+# to act or TERMINAL, the actions so far of a turn in which everyone moves).
+
+
+@kernel(inline=True)
+def first_mover(turn: int) -> int:
+    return 0 if turn == EVERYONE else turn
+
+
+@kernel(inline=True)
+def begin(rules: Rules, state: Record, stream: Array) -> tuple[int, int]:
+    restart(rules, state)
+    return first_mover(settle(rules, state, stream)), 0
+
+
+@kernel(inline=True)
+def act(
+    rules: Rules, state: Record, players: int, seat: int, pending: int, action: int, stream: Array
+) -> tuple[int, int]:
+    turn = contract.turn(rules, state)
+    move = pending + share_of_move(turn, seat, action)
+    if turn == EVERYONE and seat + 1 < players:
+        return seat + 1, move
+    contract.apply(rules, state, move)
+    return first_mover(settle(rules, state, stream)), 0

@@ -1,6 +1,7 @@
 """Names of games and agents, and `load` and `make_agent`, which turn specs into objects."""
 
 import importlib
+import operator
 import os
 import re
 import sys
@@ -39,7 +40,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
             raise unknown(self._what, name, self)
         if isinstance(entry := self._entries[name], str):
             module, _, attribute = entry.partition(":")
-            return getattr(importlib.import_module(module), attribute)
+            return operator.attrgetter(attribute)(importlib.import_module(module))
         return entry
 
     def __contains__(self, name: object) -> bool:
@@ -54,6 +55,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
 
 GAMES = Registry("game")  # a subclass of Game
 AGENTS = Registry("agent")  # factory(game, **options)
+SOLVERS = Registry("solver")  # each is an agent too, through its `as_agent`
 LOADERS = Registry("kind of agent file")  # loader(game, path, **options), by the file's kind
 ADAPTERS = Registry("adapter")  # adapter(game, thing, **options), None if not its kind of thing
 
@@ -99,7 +101,8 @@ def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
     if name != "py" and not is_file:
         name, written = spec.parse(text)
         given = checked_options(name, parameters(AGENTS[name]), written | options)
-        agent = make_agent(AGENTS[name](game, **given), game)
+        factory = getattr(AGENTS[name], "as_agent", AGENTS[name])
+        agent = make_agent(factory(game, **given), game)
         agent.name = spec.write(name, given)
         return agent
     source = text

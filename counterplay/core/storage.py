@@ -6,7 +6,7 @@ of the arrays in `checksum`, and `info`, which is the kind's own.
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ def kind_of(path: PathLike) -> str:
     return header_of(path)["kind"]
 
 
-def load(path: PathLike, kind: str, game: Game | None) -> tuple[dict[str, Array], dict[str, Any]]:
+def load(path: PathLike, kind: str, game: Game | None) -> tuple["Parts", "Parts"]:
     """The arrays and the info of a file, if it is whole and of this kind and game."""
     header = header_of(path)
     if header["kind"] != kind:
@@ -74,15 +74,29 @@ def load(path: PathLike, kind: str, game: Game | None) -> tuple[dict[str, Array]
     arrays = safetensors.numpy.load_file(path)
     if _checksum(arrays) != header["checksum"]:
         raise ValueError(f"{path} is damaged: its checksum does not match")
-    return _Parts(path, arrays), _Parts(path, header["info"])
+    return Parts(path, arrays), Parts(path, header["info"])
 
 
-class _Parts(dict[str, Any]):
+class Parts(dict[str, Any]):
     """A file's contents, in which a missing part is the file's fault."""
 
     def __init__(self, path: PathLike, parts: Mapping[str, Any]) -> None:
         super().__init__(parts)
         self._path = path
 
+    def below(self, prefix: str) -> "Parts":
+        """Those whose names begin like this, without that beginning."""
+        own = {name[len(prefix) :]: part for name, part in self.items() if name.startswith(prefix)}
+        return Parts(self._path, own)
+
     def __missing__(self, name: str) -> Any:
         raise ValueError(f"{self._path} is damaged: it has no {name}")
+
+
+def packed(texts: Sequence[str]) -> Array:
+    """Strings as an array of bytes, each ended by a zero."""
+    return np.frombuffer("".join(text + "\0" for text in texts).encode(), np.uint8)
+
+
+def unpacked(array: Array) -> list[str]:
+    return array.tobytes().decode(errors="replace").split("\0")[:-1]

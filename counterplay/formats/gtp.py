@@ -31,7 +31,7 @@ def reply(command: Command, success: bool, text: str) -> str:
 def parse_reply(lines: list[str]) -> tuple[bool, str] | None:
     """(success, text) from the lines up to an empty one; None if they were only a banner."""
     for index, line in enumerate(lines):
-        if line.startswith(("=", "?")):
+        if re.match(r"[=?](\s|\w|$)", line):  # some engines leave the space out
             return line[0] == "=", "\n".join([line[1:], *lines[index + 1 :]]).strip()
     return None
 

@@ -100,6 +100,8 @@ def _one_by_one(
 ) -> Iterator[int]:
     """Fill in the result, and yield the number of finished deals as it grows."""
     seats = len(players)
+    for player in players if clock else ():
+        player.warm_up()
     for deal in range(len(result.returns)):
         deal_seed = int(rng.seeds(result.seed, 1, deal)[0])
         own_seeds = iter(rng.seeds(deal_seed, seats * seats, first=1).tolist())

@@ -32,6 +32,9 @@ NODE = np.dtype(
 )
 
 
+_ALL = -1
+
+
 class TooBigError(ValueError):
     """The game's tree would not fit in memory."""
 
@@ -112,7 +115,7 @@ def _is_last_child(nodes: Array, index: int) -> bool:
 
 
 @kernel
-def _probe(rules: Rules, state: Record, players: int, stream: Array) -> float:
+def _probe(rules: Rules, state: Record, players: int, only: int, stream: Array) -> float:
     """Knuth's unbiased estimate of the number of nodes, from one random path."""
     edges, probabilities = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
     moves.restart(rules, state)
@@ -124,22 +127,28 @@ def _probe(rules: Rules, state: Record, players: int, stream: Array) -> float:
         if turn == CHANCE:
             count = contract.outcomes(rules, state, edges, probabilities)
             contract.apply_chance(rules, state, edges[rng.below(stream, count)])
-            width *= count
+            width *= count if only == _ALL else 1
             total += width
             continue
         for seat in range(players):
             if moves.is_to_move(turn, seat):
-                width *= contract.legal(rules, state, seat, edges)
+                width *= contract.legal(rules, state, seat, edges) if only in (_ALL, seat) else 1
                 total += width
         contract.apply(rules, state, moves.random_move(rules, state, turn, players, stream))
     return total
 
 
+def estimated_nodes(game: Game, only: int = _ALL) -> float:
+    """Of the whole tree, or of one that branches only at this seat's actions."""
+    state, stream = np.zeros(1, game.state_dtype)[0], rng.new_stream(0)
+    return float(
+        np.mean([_probe(game.rules, state, game.num_players, only, stream) for _ in range(200)])
+    )
+
+
 def list_nodes(game: Game) -> tuple[Array, Array]:
     """The nodes, and the returns at each as [node, seat]."""
-    states, stream = np.zeros(MAX_DEPTH, game.state_dtype), rng.new_stream(0)
-    probes = [_probe(game.rules, states[0], game.num_players, stream) for _ in range(200)]
-    estimate = float(np.mean(probes))
+    states, estimate = np.zeros(MAX_DEPTH, game.state_dtype), estimated_nodes(game)
     if estimate > 4 * MAX_NODES:
         raise _too_big(game, estimate)
 
@@ -163,5 +172,5 @@ def _too_big(game: Game, nodes: float) -> TooBigError:
     return TooBigError(
         f"the tree of {game.spec} is too big to list: it has {size} nodes, which need "
         f"{nodes * BYTES_PER_NODE / 2**30:.2g} GiB, and the limit is {MAX_NODES:,} nodes and "
-        f"{MAX_DEPTH:,} levels; score agents with match() instead"
+        f"{MAX_DEPTH:,} levels; match() scores agents without it, and the solver mccfr needs none"
     )

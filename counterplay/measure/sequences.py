@@ -52,26 +52,18 @@ def fill_endings(form: SequenceForm, seat: int, reach: Array, values: Array) -> 
 
 
 @kernel
-def add_expectations(form: SequenceForm, seat: int, behaviour: Array, values: Array) -> None:
-    """Turn the values of endings into counterfactual values, under the seat's behaviour."""
+def _add_best(form: SequenceForm, seat: int, allowed: Array, values: Array) -> None:
+    """Turn the values of endings into counterfactual values, under the seat's best response."""
     for decision in range(form.seat_start[seat + 1] - 1, form.seat_start[seat] - 1, -1):
-        expected = 0.0
+        best = -np.inf
         for sequence in range(form.start[decision], form.start[decision + 1]):
-            expected += behaviour[sequence] * values[sequence]
-        values[form.parent[decision]] += expected
+            if allowed[sequence]:
+                best = max(best, values[sequence])
+        values[form.parent[decision]] += best
 
 
-@kernel
-def add_best(form: SequenceForm, seat: int, behaviour: Array, values: Array) -> None:
-    """The same under the seat's best response, which is written into `behaviour`."""
-    for decision in range(form.seat_start[seat + 1] - 1, form.seat_start[seat] - 1, -1):
-        best = form.start[decision]
-        for sequence in range(form.start[decision], form.start[decision + 1]):
-            behaviour[sequence] = 0
-            if values[sequence] > values[best]:
-                best = sequence
-        behaviour[best] = 1
-        values[form.parent[decision]] += values[best]
+def sequences_of(form: SequenceForm, seat: int) -> slice:
+    return slice(form.start[form.seat_start[seat]], form.start[form.seat_start[seat + 1]])
 
 
 def reach_of(form: SequenceForm, behaviour: Array) -> Array:
@@ -86,18 +78,20 @@ def expected_returns(form: SequenceForm, behaviour: Array) -> Array:
     return (form.payoff * reach_of(form, behaviour)[form.last].prod(axis=0)).sum(axis=1)
 
 
-def best_responses(form: SequenceForm, behaviour: Array) -> tuple[Array, Array]:
-    """Each seat's return if it alone deviates as well as it can, and the behaviour that does."""
-    reach, values, best = reach_of(form, behaviour), np.empty(len(behaviour)), behaviour.copy()
+def best_values(
+    form: SequenceForm, behaviour: Array, allowed: Array | None = None
+) -> tuple[Array, Array]:
+    """Each seat's return if it alone deviates as well as it can, and each sequence's value then."""
+    reach, values = reach_of(form, behaviour), np.empty(len(behaviour))
     returns = np.empty(len(form.last))
     for seat in range(len(returns)):
         fill_endings(form, seat, reach, values)
-        add_best(form, seat, best, values)
+        _add_best(form, seat, np.ones(len(values)) if allowed is None else allowed, values)
         returns[seat] = values[0]
-    return returns, best
+    return returns, values
 
 
 def exploitability_of(form: SequenceForm, behaviour: Array) -> float:
     """NashConv per player: the mean gain from deviating alone."""
-    gains = best_responses(form, behaviour)[0] - expected_returns(form, behaviour)
+    gains = best_values(form, behaviour)[0] - expected_returns(form, behaviour)
     return max(float(gains.mean()), 0.0)

@@ -59,6 +59,7 @@ class Tree:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.nodes, self.returns = list_nodes(game)
+        self._replayed = functools.lru_cache(maxsize=1024)(self._replay)
         nodes, players = self.nodes, game.num_players
 
         self.last = np.zeros((players, len(nodes)), np.uint32)  # [seat, node]: its last sequence
@@ -71,7 +72,7 @@ class Tree:
             seat_start.append(counts[0])
         self.node_of, parent, first = made[: counts[0]].T.copy()  # [decision]
 
-        endings = np.flatnonzero(nodes["turn"] == TERMINAL)
+        self.endings = endings = np.flatnonzero(nodes["turn"] == TERMINAL)
         self.form = SequenceForm(
             np.array(seat_start),
             parent.astype(np.uint32),
@@ -94,12 +95,16 @@ class Tree:
         index = self.row_of[self.decision_of] if by_row else self.decision_of
         return np.append(1.0, policies[index, self.action_of])
 
+    def table(self, by_sequence: Array) -> Array:
+        """[row, action]: the sum over its sequences."""
+        rows, actions = len(self.keys), self.game.num_actions
+        cells = self.row_of[self.decision_of] * actions + self.action_of
+        return np.bincount(cells, by_sequence[1:], rows * actions).reshape(rows, actions)
+
     @functools.cached_property
     def masks(self) -> Array:
         """[row, action]"""
-        masks = np.zeros((len(self.keys), self.game.num_actions), np.int8)
-        masks[self.row_of[self.decision_of], self.action_of] = 1
-        return masks
+        return (self.table(np.ones(len(self.action_of) + 1)) > 0).astype(np.int8)
 
     @functools.cached_property
     def rows(self) -> tuple[Array, list[str]]:
@@ -112,26 +117,27 @@ class Tree:
 
     def views(self, decisions: Array, label: str) -> Iterator[tuple[int, View]]:
         """Each (place in `decisions`, view there), in an order that makes replaying cheap."""
-        parents, edges, turns = (self.nodes[field] for field in ("parent", "edge", "turn"))
-
-        @functools.lru_cache(maxsize=1024)
-        def replayed(node: int) -> tuple[State, tuple[int, ...]]:
-            """The state at a node, and the actions so far of a turn in which everyone moves."""
-            if not node:
-                return self.game.new_state(explicit_chance=True), ()
-            before, pending = replayed(int(parents[node]))
-            pending += (int(edges[node]),)
-            if len(pending) < len(before.to_move):
-                return before, pending
-            state = before.copy()
-            (state.apply_chance if state.is_chance else state.step)(*pending)
-            return state, ()
-
         with Progress(label, len(decisions)) as progress:
             for done, place in enumerate(np.argsort(self.node_of[decisions]).tolist()):
                 node = int(self.node_of[decisions[place]])
-                yield place, replayed(node)[0].view(int(turns[node]))
+                yield place, self.state_at(node).view(int(self.nodes[node]["turn"]))
                 progress.update(done)
+
+    def state_at(self, node: int) -> State:
+        """Not to be changed, since it is shared."""
+        return self._replayed(node)[0]
+
+    def _replay(self, node: int) -> tuple[State, tuple[int, ...]]:
+        """The state at a node, and the actions so far of a turn in which everyone moves."""
+        if not node:
+            return self.game.new_state(explicit_chance=True), ()
+        before, pending = self._replayed(int(self.nodes[node]["parent"]))
+        pending += (int(self.nodes[node]["edge"]),)
+        if len(pending) < len(before.to_move):
+            return before, pending
+        state = before.copy()
+        (state.apply_chance if state.is_chance else state.step)(*pending)
+        return state, ()
 
 
 @functools.lru_cache(maxsize=2)

@@ -44,6 +44,7 @@ class Engine:
                     print(gtp.reply(command, *outcome), end="", file=replies, flush=True)
                     if command.name == "quit" and outcome[0]:
                         break
+                    self._let_agent_observe()
         finally:
             self.agent.close()
 
@@ -55,12 +56,13 @@ class Engine:
             return False, f"syntax error: {' '.join([command.name, *map(str.upper, wanted)])}"
         try:
             return True, method(*command.arguments) or ""
-        except (ValueError, TypeError, ForfeitError) as error:
+        except (ValueError, TypeError) as error:
             return False, str(error).encode("ascii", "backslashreplace").decode()
 
     def _set_game(self, game: Game) -> None:
         self.board, self.agent = board_of(game), make_agent(self._source, game)
         self.game = game
+        self.agent.warm_up()
         self.gtp_clear_board()
 
     def _checked_turn(self, colour: str) -> int:
@@ -74,8 +76,13 @@ class Engine:
             self.state.step(action)
         except IllegalActionError:
             raise ValueError("illegal move") from None
-        if self._own_seat is not None:
+        self._unseen = True
+
+    def _let_agent_observe(self) -> None:
+        """This comes after the reply, so that what it starts is not on the judge's clock."""
+        if self._unseen and self._own_seat is not None:
             self.agent.observe(self.state.view(self._own_seat))
+        self._unseen = False
 
     def gtp_protocol_version(self) -> str:
         return "2"
@@ -112,6 +119,7 @@ class Engine:
     def gtp_clear_board(self) -> None:
         self.state = self.game.new_state(0)
         self._own_seat: int | None = None  # known from its first move
+        self._unseen = False  # whether the agent has yet to observe the position
         self._time_left = [self._main_time] * 2
         self.agent.reset(rng.next_seed(self._stream))
 
@@ -134,7 +142,10 @@ class Engine:
             return "resign"
         left = self._time_left[seat]
         view = self.state.view(seat, None if left is None else max(left, self._overtime, 0))
-        action = action_number(self.game, self.agent.act(view))
+        try:
+            action = action_number(self.game, self.agent.act(view))
+        except ForfeitError:
+            return "resign"
         self._own_seat = seat
         self._step(action)
         if left is not None:

@@ -1,56 +1,46 @@
-"""`solve`: running a solver until it is told to stop."""
+"""`solve`: the one way in to every solver."""
 
-import time
+from typing import Any
 
-from counterplay.agents.cfr.strategy import Strategy, observation_keys
-from counterplay.agents.cfr.tabular import VARIANTS, TabularSolver
-from counterplay.core.errors import Interrupted, unknown
-from counterplay.core.game import Game
-from counterplay.core.options import Count, checked
-from counterplay.core.progress import Progress
-from counterplay.core.registry import GameLike, load
-from counterplay.measure.tree import tree_of
-
-_CHUNK_SECONDS = 0.05  # Ctrl-C is noticed between chunks
+from counterplay.agents.cfr.solution import Solution
+from counterplay.core import spec
+from counterplay.core.files import PathLike, check_writable
+from counterplay.core.options import built
+from counterplay.core.registry import SOLVERS, GameLike, load, make_agent
 
 
 def solve(
-    game: GameLike, solver: str = "cfr+", iterations: int = 1000, *, progress: bool | None = None
-) -> Strategy:
-    """An agent that plays the solver's average strategy.
+    game: GameLike,
+    solver: str | None = None,
+    iterations: int | None = None,
+    *,
+    resume: Solution | PathLike | None = None,
+    out: PathLike | None = None,
+    curve: bool = False,
+    progress: bool | None = None,
+    **options: Any,
+) -> Solution:
+    """An agent that plays a solver's average strategy.
 
-    Ctrl-C raises `Interrupted`, with the strategy so far.
+    `solver` is a name or a spec: by default the one being resumed, or else "cfr+". It stops at
+    `iterations`, after `seconds`, or at the exploitability `target`. With `out` it saves every
+    minute and at the end. Ctrl-C saves too, and raises `Interrupted` with the strategy so far.
     """
-    if solver not in VARIANTS:
-        raise unknown("solver", solver, VARIANTS)
-    iterations = checked("iterations", iterations, Count)
-    tree = tree_of(load(game))
-    observations, names = tree.rows
-    running = TabularSolver(tree, VARIANTS[solver])
-
-    def strategy() -> Strategy:
-        info = {"solver": solver, "iterations": running.iterations}
-        observed = observation_keys(observations)
-        return Strategy(tree.game, tree.keys, observed, names, running.average(), info)
-
-    chunk = 1
-    try:
-        with Progress(solver, iterations, progress) as bar:
-            while running.iterations < iterations:
-                began = time.perf_counter()
-                running.iterate(min(chunk, iterations - running.iterations))
-                chunk *= 2 if time.perf_counter() - began < _CHUNK_SECONDS else 1
-                bar.update(running.iterations)
-    except KeyboardInterrupt:
-        raise Interrupted(strategy()) from None
-    return strategy()
-
-
-def cfr(game: Game, iterations: Count = 1000) -> Strategy:
-    """The average strategy of counterfactual regret minimisation."""
-    return solve(game, "cfr", iterations)
-
-
-def cfr_plus(game: Game, iterations: Count = 1000) -> Strategy:
-    """The average strategy of CFR+, which converges much faster."""
-    return solve(game, "cfr+", iterations)
+    game = load(game)
+    earlier = None if resume is None else make_agent(resume, game)
+    if earlier is not None and not isinstance(earlier, Solution):
+        raise ValueError(f"{earlier} is not the result of a solver, so it cannot be resumed")
+    if not isinstance(solver, str | None):
+        raise TypeError(f"a solver is given by its name: {', '.join(SOLVERS)}")
+    name, written = spec.parse(solver or (earlier.info["solver"] if earlier else "cfr+"))
+    if earlier and (stored := spec.parse(earlier.info["solver"]))[0] == name:
+        written = stored[1] | written
+    if iterations is not None:
+        options["iterations"] = iterations
+    if out:
+        check_writable(out)
+    kind: Any = SOLVERS[name]
+    running = kind(game, built(name, kind.Options, written | options))
+    if earlier:
+        running.resume(earlier)
+    return running.run(out, curve, progress)

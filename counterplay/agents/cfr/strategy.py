@@ -1,19 +1,18 @@
 """`Strategy`: an agent that looks its play up in a table."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Self
 
 import numpy as np
 
+from counterplay.agents.cfr.solution import Solution
 from counterplay.core import storage
-from counterplay.core.agent import Agent, checked_batch
-from counterplay.core.files import PathLike
+from counterplay.core.agent import checked_batch
 from counterplay.core.game import Game
 from counterplay.core.hashing import VACANT, hash_of, new_table, place_of
 from counterplay.core.jit import Array, kernel
 from counterplay.core.view import View
-
-KIND = "strategy"
+from counterplay.measure.tree import Tree
 
 
 @kernel
@@ -32,7 +31,8 @@ def observation_keys(observations: Array) -> Array:
 
 
 @kernel
-def _insert(table: Array, rows: Array, keys: Array) -> bool:
+def index_keys(table: Array, rows: Array, keys: Array) -> bool:
+    """Enter each key with its row number, and return whether all were new."""
     distinct = True
     for row in range(len(keys)):
         place = place_of(table, keys[row])
@@ -56,7 +56,7 @@ class _Index:
     def __init__(self, keys: Array) -> None:
         self._table = new_table(len(keys))
         self._rows = np.full(len(self._table), -1)
-        self.is_distinct = _insert(self._table, self._rows, keys)
+        self.is_distinct = index_keys(self._table, self._rows, keys)
 
     def policies(self, keys: Array, table: Array, masks: Array) -> Array:
         """The policy of each key; a uniform one where the table has none."""
@@ -65,52 +65,59 @@ class _Index:
         return out / out.sum(axis=1, keepdims=True)
 
 
-class Strategy(Agent):
+def normalised(weights: Array, masks: Array) -> Array:
+    """Each row's positive weights as probabilities; uniform over the mask where it has none."""
+    weights = np.maximum(weights, 0) * masks
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, masks)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class Strategy(Solution):
     """A policy for each information set. Where it has none, it plays uniformly."""
 
+    kind = "strategy"
+
     def __init__(
-        self,
-        game: Game,
-        keys: Array,
-        observed: Array,
-        infosets: Sequence[str],
-        policies: Array,
-        info: dict[str, Any],
+        self, game: Game, keys: Array, observed: Array, names: Sequence[str], policies: Array
     ) -> None:
         super().__init__(game)
-        self.keys = keys  # [row]: the information set's key
-        self.observed = observed  # [row]: the hash of its observation
-        self.infosets = infosets  # [row]: its name
-        self.policies = policies  # [row, action]
-        self.info = info  # the solver, and how long it ran
-        self.name = f"{info['solver']}:iterations={info['iterations']}"
+        self._keys = keys  # [row]: the information set's key
+        self._observed = observed  # [row]: the hash of its observation
+        self._names = names  # [row]
+        self._policies = policies  # [row, action]
         self._by_key, self._by_observation = _Index(keys), _Index(observed)
         if self._by_observation.is_distinct:  # else observations do not tell the rows apart
             self.policy_batch = self._policy_batch
 
+    @classmethod
+    def on_tree(cls, tree: Tree, weights: Array) -> Self:
+        """From weights for each of the tree's rows and actions."""
+        observations, names = tree.rows
+        policies = normalised(weights, tree.masks)
+        return cls(tree.game, tree.keys, observation_keys(observations), names, policies)
+
     def policy(self, view: View) -> Array:
         self.check(view)
         key = np.array([view.key], np.uint64)
-        return self._by_key.policies(key, self.policies, view.action_mask[None])[0]
+        return self._by_key.policies(key, self._policies, view.action_mask[None])[0]
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         observations, masks = checked_batch(self.game, observations, masks)
-        return self._by_observation.policies(observation_keys(observations), self.policies, masks)
+        return self._by_observation.policies(observation_keys(observations), self._policies, masks)
 
-    def save(self, path: PathLike) -> None:
-        """Write a file that `cp.agent(path, game)` loads."""
-        names = np.frombuffer("\0".join(self.infosets).encode(), np.uint8)
-        arrays = {"keys": self.keys, "observed": self.observed, "policies": self.policies}
-        storage.save(path, KIND, self.game, arrays | {"infosets": names}, self.info)
+    def rows(self) -> tuple[Sequence[str], Array]:
+        return self._names, self._policies
 
+    def arrays(self) -> dict[str, Array]:
+        arrays = {"keys": self._keys, "observed": self._observed, "policies": self._policies}
+        return arrays | {"infosets": storage.packed(self._names)}
 
-def load(game: Game, path: PathLike) -> Strategy:
-    """A saved strategy."""
-    arrays, info = storage.load(path, KIND, game)
-    keys, observed, policies = arrays["keys"], arrays["observed"], arrays["policies"]
-    rows = len(keys)
-    layout = [(array.shape, array.dtype) for array in (keys, observed, policies)]
-    if layout != [((rows,), "u8"), ((rows,), "u8"), ((rows, game.num_actions), "f8")]:
-        raise ValueError(f"{path} is damaged: its tables do not fit {game.spec}")
-    names = arrays["infosets"].tobytes().decode().split("\0")
-    return Strategy(game, keys, observed, names, policies, info)
+    @classmethod
+    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+        keys, observed, policies = arrays["keys"], arrays["observed"], arrays["policies"]
+        names = storage.unpacked(arrays["infosets"])
+        rows = len(names)
+        layout = [(array.shape, array.dtype) for array in (keys, observed, policies)]
+        if layout != [((rows,), "u8"), ((rows,), "u8"), ((rows, game.num_actions), "f8")]:
+            raise ValueError("its tables have the wrong shapes")
+        return cls(game, keys, observed, names, policies)

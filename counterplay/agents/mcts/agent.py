@@ -16,6 +16,7 @@ from counterplay.core.jit import Array
 from counterplay.core.view import View
 
 _CHUNK = 128  # simulations between looks at the clock and at the root
+_WORTH_THREADS = 0.001  # seconds; with less, waiting for threads to get a core would lose on time
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Analysis:
     proven: int  # 1 for a proven win, -1 for a proven loss, else 0
     simulations: int
     seconds: float
+
+
+# For searches whose result must not depend on a book, on luck in stopping, or on earlier ones.
+THOROUGH: dict[str, Any] = {"book": "false", "early_stop": 0.0, "reuse": False}
 
 
 class UCT(Agent):
@@ -49,12 +54,17 @@ class UCT(Agent):
         return self.settings.reuse or self.settings.ponder
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget the last game, and compile now, before any clock starts."""
         super().reset(seed)
-        self.forest.warm_up()
+        self.forest.forget()
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        if view := self.first_view():
+            self.forest.warm_up(view)
 
     def observe(self, view: View) -> None:
         """Think on while the opponent does."""
+        self.check(view, to_move=False)
         self.forest.stop()
         if self.settings.ponder and not (view.is_to_move or view.is_terminal):
             self.forest.plant(view, rng.next_seed(self.stream))
@@ -73,13 +83,18 @@ class UCT(Agent):
     def search(self, view: View) -> Analysis:
         """Search the position, even if its move is forced or in the book."""
         self.check(view)
+        if not self.forest.is_warm:  # so that a budget in seconds is not spent on compiling
+            self.warm_up()
         began, forest = time.perf_counter(), self.forest
         simulations, seconds = self.settings.budget(view)
+        forest.forget(unless_freed_in=seconds)
         forest.plant(view, rng.next_seed(self.stream))
         simulations = min(simulations, forest.room)
-        own = simulations - (forest.size - 1) * (simulations // forest.size)
+        helpers = forest.size - 1 if seconds > _WORTH_THREADS else 0
+        own = simulations - helpers * (simulations // forest.size)
         try:
-            forest.start(simulations - own, first_worker=1)
+            if helpers:
+                forest.start(simulations - own, first_worker=1)
             while own or forest.is_running:
                 if chunk := min(own, _CHUNK):
                     forest.run(chunk)
@@ -136,7 +151,7 @@ class MCTS(UCT):
         if options.get("selection", defaults.get("selection")) != defaults.get("selection"):
             defaults.pop("exploration", None)  # it was tuned for the other rule
         if options.get("selection") == "regret-matching":
-            defaults |= {"rave": False, "solver": False, "temperature": None}
+            defaults |= {"rave": False, "solver": False, "early_stop": 0.0, "temperature": None}
         if options.get("rave") is False:
             defaults.pop("exploration", None)
         super().__init__(game, **defaults | options)

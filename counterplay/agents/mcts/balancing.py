@@ -5,13 +5,13 @@ the mean over N others of outcome x the per-move mean of (the features of the mo
 expectation under the policy). Then weights += alpha (V* - V) g.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from counterplay.agents.mcts import softmax
-from counterplay.agents.mcts.agent import MCTS
+from counterplay.agents.mcts.agent import MCTS, THOROUGH
 from counterplay.core import contract, moves, rng, storage
 from counterplay.core.contract import MAX_ACTIONS, MAX_FEATURES, TERMINAL
 from counterplay.core.errors import Interrupted
@@ -23,6 +23,7 @@ from counterplay.core.options import Count, Range, built
 from counterplay.core.progress import Progress
 from counterplay.core.registry import GameLike, load
 
+_FEWEST = 20  # positions
 _HELD_OUT = 0.2  # the share of the games whose positions only measure the error
 _MEASURING_PLAYOUTS = 500
 _LIMIT = 6  # of a weight; far beyond it playouts stop varying, and training cannot recover
@@ -30,7 +31,7 @@ _LIMIT = 6  # of a weight; far beyond it playouts stop varying, and training can
 
 @dataclass(frozen=True)
 class Settings:
-    positions: Annotated[int, Range(20, 10**5)] = 1500
+    positions: Annotated[int, Range(_FEWEST, 10**5)] = 1500
     simulations: Count = 20_000  # of the deep search
     playouts: Count = 50  # M and N
     epochs: Count = 12
@@ -85,9 +86,8 @@ class _Trainer:
     def collect(self, progress: bool | None) -> None:
         """Take positions from quick games with some random moves, and search each deeply."""
         game, wanted = self.game, self.settings.positions
-        plain: dict[str, Any] = {"book": "false", "early_stop": 0.0, "reuse": False}
-        player = MCTS(game, simulations=300, **plain)
-        judge = MCTS(game, simulations=self.settings.simulations, **plain)
+        player = MCTS(game, simulations=300, **THOROUGH)
+        judge = MCTS(game, simulations=self.settings.simulations, **THOROUGH)
         with Progress("searching positions", wanted, progress) as bar:
             while len(self.examples) < wanted:
                 state = game.new_state(rng.next_seed(self.stream))
@@ -137,19 +137,29 @@ def balance(
 ) -> dict[str, Any]:
     """Train a playout policy, save it, and report its error on held-out positions.
 
-    Ctrl-C during training saves the weights so far.
+    Ctrl-C saves the weights so far; if it comes early, those of one pass over the positions found.
     """
     game, settings = load(game), built("balance", Settings, options)
     if not game.features or game.num_players != 2:
         raise ValueError(f"balancing needs two players and move features, which {game.spec} lacks")
     check_writable(out)
     trainer = _Trainer(game, settings)
-    trainer.collect(progress)
+    stopped = False
+    try:
+        trainer.collect(progress)
+    except KeyboardInterrupt:
+        if len(trainer.examples) < _FEWEST:
+            raise
+        stopped, trainer.settings = True, replace(settings, epochs=1)
     split = round(len(trainer.examples) * (1 - _HELD_OUT))
     held_out = trainer.examples[split:]
 
     def finish() -> dict[str, Any]:
-        info = vars(settings) | {"features": list(game.features), "held_out": len(held_out)}
+        info = (
+            vars(trainer.settings)
+            | {"positions": len(trainer.examples)}
+            | {"features": list(game.features), "held_out": len(held_out)}
+        )
         info["error"] = trainer.error(held_out, trainer.weights)
         info["uniform_error"] = trainer.error(held_out, 0 * trainer.weights)
         storage.save(out, softmax.KIND, game, {"weights": trainer.weights}, info)
@@ -158,5 +168,7 @@ def balance(
     try:
         trainer.train(trainer.examples[:split], progress)
     except KeyboardInterrupt:
-        raise Interrupted(finish()) from None
+        stopped = True
+    if stopped:
+        raise Interrupted(finish())
     return finish()

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from counterplay.agents.mcts.agent import MCTS
+from counterplay.agents.mcts.agent import MCTS, THOROUGH
 from counterplay.agents.mcts.book import Book
 from counterplay.agents.mcts.pool import MAX_VISITS
 from counterplay.agents.mcts.symmetry import canonical, representatives
@@ -48,8 +48,7 @@ def build_book(
         raise ValueError(
             f"{out} was searched with simulations={book.simulations}; give that, or another file"
         )
-    deep: dict[str, Any] = {"book": "false", "early_stop": 0.0, "reuse": False}
-    searcher = MCTS(game, simulations=settings.simulations, threads=settings.threads, **deep)
+    searcher = MCTS(game, simulations=settings.simulations, threads=settings.threads, **THOROUGH)
     level, saved = [game.new_state(0)], time.monotonic()
     try:
         for ply in range(settings.plies):

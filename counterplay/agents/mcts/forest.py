@@ -17,6 +17,7 @@ from counterplay.core.state import Move
 from counterplay.core.view import View
 
 _MOVER = -1  # in place of a seat: whoever moves first at the root
+_COMPACTING = 3e8  # the words of the pool that can be kept for each second of a move's time
 _APART = 32  # words between the threads' counters, so that no two share a cache line
 
 
@@ -26,9 +27,12 @@ def _plant(
 ) -> int:
     """A new root. Of actions that are equal by symmetry, all but one are closed, as if lost."""
     root = search.new_node(rules, pool, plan, worker.space, worker.states[0])
-    for edge, action in enumerate(rows.int_row(pool, root, rows.ACTION)):
-        if equal[action] != action:
-            rows.row(pool, root, rows.PRIOR)[edge], rows.row(pool, root, rows.PROOF)[edge] = 0, -1
+    actions, priors = rows.int_row(pool, root, rows.ACTION), rows.row(pool, root, rows.PRIOR)
+    for edge in range(len(actions)):
+        for first in range(edge):
+            if actions[first] == equal[actions[edge]]:
+                priors[first] += priors[edge]
+                priors[edge], rows.row(pool, root, rows.PROOF)[edge] = 0, -1
     return root
 
 
@@ -86,6 +90,7 @@ class Forest:
         self._root_size = node
         self._played: tuple[Move, ...] | None = None  # the moves that lead to the roots
         self._equal = game.symmetries[0]
+        self.is_warm = False
         self._spaces = np.zeros((count, _APART), np.int64)
         self._spaces[:, BEGIN] = self._spaces[:, NEXT] = 1 + share * np.arange(count)
         self._spaces[:, END] = self._spaces[:, BEGIN] + share
@@ -114,26 +119,35 @@ class Forest:
             for number in range(self.size)
         ]
 
-    def warm_up(self) -> None:
-        """Forget the trees, after running every kernel once so that it is compiled."""
-        state = self.game.new_state(0)
-        if not state.is_terminal:
-            view = state.view(state.to_move[0])
-            self._played = None
-            self.plant(view, 0)
-            self.run(1)
-            self.standing(view.seat)
-            self._advance((*view.played, (view.legal_actions()[0],)))
-        self._played = None
+    def warm_up(self, view: View) -> None:
+        """Run every kernel once, so that it is compiled."""
+        self.forget()
+        self.plant(view, 0)
+        self.run(1)
+        self.standing(view.seat)
+        self._advance((*view.played, (view.legal_actions()[0],)))
+        self.forget()
+        self.is_warm = True
 
-    def plant(self, view: View, seed: int) -> None:
-        """Get ready to search from this view, keeping what the settings allow of the trees."""
+    def forget(self, unless_freed_in: float = 0) -> None:
+        """Drop the trees, which takes no time, unless sorting them out fits in so many seconds."""
+        self.stop()
+        if (self._spaces[:, NEXT] - self._spaces[:, BEGIN]).sum() >= unless_freed_in * _COMPACTING:
+            self._played = None
+
+    def clear(self, view: View, seed: int) -> None:
+        """Give the workers this view, and free all that the settings do not keep of the trees."""
         self.stop()
         self._states[:, 0] = view.data()
         self._streams[:, 0] = rng.seeds(seed, self.size)
         self._done[:] = 0
-        self._equal = representatives(view)
+        if self.settings.selection != "regret-matching":  # which would not see a move as closed
+            self._equal = representatives(view)
         self._advance(view.played)
+
+    def plant(self, view: View, seed: int) -> None:
+        """Get ready to search from this view."""
+        self.clear(view, seed)
         for tree in np.flatnonzero(self.roots == NO_NODE):
             worker = self.workers[tree * self.settings.threads]
             self.roots[tree] = _plant(self.game.rules, self.pool, self.plan, worker, self._equal)

@@ -143,10 +143,14 @@ def play_out(rules: Rules, plan: Plan, state: Record, stream: Array, played: Arr
         turn = moves.settle(rules, state, stream)
 
 
+@kernel(inline=True)
+def scaled_returns(rules: Rules, plan: Plan, state: Record, values: Array) -> None:
+    for seat in range(plan.players):
+        values[seat] = (contract.payoff(rules, state, seat) - plan.worst) / (plan.best - plan.worst)
+
+
 @kernel(fastmath=True)
-def _back_up(
-    pool: Pool, plan: Plan, path: Array, played: Array, values: Array, number: int
-) -> None:
+def back_up(pool: Pool, plan: Plan, path: Array, played: Array, values: Array, number: int) -> None:
     """Credit every edge of a path with its own seat's value."""
     for depth in range(len(path) - 1, -1, -1):
         node, edge = path[depth, 0], path[depth, 1]
@@ -222,10 +226,8 @@ def simulate(
             values[mover], values[1 - mover] = proof > 0, proof < 0
         else:
             play_out(rules, plan, state, worker.stream, worker.played)
-            for seat in range(plan.players):
-                gain = contract.payoff(rules, state, seat) - plan.worst
-                values[seat] = gain / (plan.best - plan.worst)
-        _back_up(pool, plan, path, worker.played, values, worker.done[0])
+            scaled_returns(rules, plan, state, values)
+        back_up(pool, plan, path, worker.played, values, worker.done[0])
         worker.done[0] += 1
         is_exact = plan.solver and (proof != 0 or (ended_in_tree and values[mover] in (0.0, 1.0)))
         if is_exact and _prove(pool, path, 2 * values[mover] - 1):

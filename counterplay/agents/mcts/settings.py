@@ -44,7 +44,7 @@ class Settings:
 
     reuse: bool = False  # keep the subtree of the moves played
     ponder: bool = False  # search on the opponent's time too
-    book: str = "false"  # a file; true for the shipped one, auto for that if there is one
+    book: str = "false"  # a file; true for the shipped one, auto for that where it suits
 
     selection: Literal["ucb1", "tuned", "puct", "regret-matching"] = "ucb1"
     exploration: Annotated[float, Range(0, 10)] | None = None
@@ -71,7 +71,7 @@ class Settings:
         if game.has_hidden_information:
             raise ValueError(
                 f"tree search needs a game of perfect information, and {game.spec} has hidden "
-                "information; use cfr+ for it"
+                "information; use ismcts or cfr+ for it"
             )
         alternating, turns = game.is_alternating, "turns without chance"
         regrets = self.selection == "regret-matching"
@@ -100,6 +100,8 @@ class Settings:
             if wanted and not possible:
                 raise ValueError(f"{option} needs {condition}; it cannot be used on {game.spec}")
 
+        if self.priors and self.selection != "puct":
+            raise ValueError("priors are used only with selection=puct")
         if self.weights and not self._uses_softmax:
             raise ValueError("weights are used only with playout=balanced or priors=true")
 
@@ -123,6 +125,8 @@ class Settings:
         choice = self.book.lower()
         if choice in ("false", "none", "no", "off", "0"):
             return None
+        if choice == "auto" and (self.simulations or self.temperature):
+            return None  # the strength or the variety was chosen, and a book would override it
         path = shipped(DATA, game) if choice in ("true", "auto", "yes", "on", "1") else self.book
         if not path and choice != "auto":
             raise ValueError(

@@ -235,6 +235,10 @@ class Beam(Agent):
         super().__init__(require_game("beam", game, Puyo))
         self.depth, self.width, self.samples = depth, width, samples
 
+    def warm_up(self) -> None:
+        if view := self.first_view():
+            Beam(self.game, depth=3, width=1, samples=1).act(view)
+
     def policy(self, view: View) -> Array:
         return certain(view, self.act(view))
 
@@ -249,7 +253,7 @@ class Beam(Agent):
         root["points"] = state["remainder"][seat]
 
         first, drawn = int(state["placed"][seat]), int(state["drawn"])
-        known = state["pairs"][first:drawn][: self.depth].tolist()
+        known = puyo.shown_pairs(state, seat)[: self.depth]
         shared = np.zeros(self.game.num_actions)
         beam = self._search(race, root, known, len(known) == self.depth, shared)
         total = np.zeros(self.game.num_actions)

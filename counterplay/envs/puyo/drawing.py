@@ -13,7 +13,7 @@ from counterplay.core.jit import Record
 from counterplay.core.state import Move
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo.field import HEIGHT, NUISANCE, STRIDE, WIDTH, Field
-from counterplay.envs.puyo.rules import PASS
+from counterplay.envs.puyo.rules import PASS, shown_pairs
 from counterplay.envs.puyo.simulator import puyos_of
 
 _CELL, _FLOOR = 30, 352
@@ -112,8 +112,7 @@ def _draw_counts(canvas: Canvas, state: Record, seat: int) -> None:
     canvas.text((middle, 368), f"seat {seat}" + (f", waits {wait}" if wait else ""), 14, _TEXT)
     chains = f"last chain {state['chain'][seat]}, longest {state['longest'][seat]}"
     canvas.text((middle, 386), chains, 12, _DIM)
-    shown = state["pairs"][: state["drawn"]][state["placed"][seat] :][:2].tolist()
-    for ahead, pair in enumerate(shown):
+    for ahead, pair in enumerate(shown_pairs(state, seat)[:2]):
         x, y = (31, 489)[seat], 100 + 96 * ahead
         canvas.text((x, y - 10), ("now", "next")[ahead], 12, _DIM)
         _draw_puyo(canvas, (x, y + 16), pair & 3)

@@ -54,7 +54,7 @@ class Puyo(Game):
     def text(self, state: Record) -> str:
         sides = []
         for seat in range(2):
-            shown = state["pairs"][: state["drawn"]][state["placed"][seat] :][:2]
+            shown = rules.shown_pairs(state, seat)[:2]
             rows = rows_of(fields.load(state["field"][seat]))
             sides.append(
                 [

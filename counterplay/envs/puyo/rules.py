@@ -53,6 +53,11 @@ class PuyoRules(NamedTuple):
     sequence: int
 
 
+def shown_pairs(state: Record, seat: int) -> list[int]:
+    """The seat's current pair and all after it that anyone has seen."""
+    return state["pairs"][state["placed"][seat] : state["drawn"]].tolist()
+
+
 @kernel(inline=True)
 def _needs_pair(state: Record) -> bool:
     return bool(state.drawn < max(state.placed[0], state.placed[1]) + 2)

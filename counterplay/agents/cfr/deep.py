@@ -1,0 +1,256 @@
+"""Deep CFR (Brown, Lerer, Gross and Sandholm 2019): networks in place of tables.
+
+In each iteration every seat runs traversals, keeps their regrets in a reservoir, and fits its
+advantage network to that. The policies met on the way go into another reservoir, to which the
+average-strategy network is fitted. Iteration t has the weight t.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+import torch
+
+from counterplay.agents.cfr.mccfr import check_traversal
+from counterplay.agents.cfr.solution import Solution
+from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
+from counterplay.agents.cfr.strategy import observation_keys
+from counterplay.agents.cfr.traversals import Samples, traverse
+from counterplay.core import rng
+from counterplay.core.agent import checked_batch
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.options import Range
+from counterplay.measure.tree import tree_of
+
+MAX_BYTES = 8 << 30  # of the reservoirs and of one iteration's traversals
+
+
+@dataclass(frozen=True)
+class Options(Stopping):
+    traversals: Annotated[int, Range(1, 10**7)] = 3000  # for each seat in an iteration
+    reservoir: Annotated[int, Range(1, 10**9)] = 500_000  # the samples that each one holds
+    hidden: Annotated[int, Range(1, 4096)] = 128  # the width of a network's two hidden layers
+    # The paper trains each advantage network from scratch. Going on from the last takes far fewer.
+    steps: Annotated[int, Range(1, 10**6)] = 150
+    average_steps: Annotated[int, Range(1, 10**6)] = 2000
+    batch: Annotated[int, Range(1, 10**6)] = 1024
+    rate: Annotated[float, Range(0, 1)] = 0.003  # Adam's; it falls to zero in each fit
+    seed: Annotated[int, Range(0)] = 0
+
+
+def _network(game: Game, hidden: int, seed: int) -> torch.nn.Sequential:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return torch.nn.Sequential(
+            torch.nn.Flatten(),
+            torch.nn.Linear(game.observation_size, hidden),
+            torch.nn.ReLU(),
+            torch.nn.Linear(hidden, hidden),
+            torch.nn.ReLU(),
+            torch.nn.Linear(hidden, game.num_actions),
+        )
+
+
+def _weights(networks: Sequence[torch.nn.Module]) -> dict[str, Array]:
+    """Arrays that share the networks' memory."""
+    return {name: t.numpy() for name, t in torch.nn.ModuleList(networks).state_dict().items()}
+
+
+def _softmax(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+    return logits.masked_fill(masks == 0, -torch.inf).softmax(dim=1)
+
+
+@torch.no_grad()
+def _match_regrets(network: torch.nn.Module, observations: Array, masks: Array) -> Array:
+    """Where no advantage is positive, the paper plays the best action."""
+    advantages = np.where(masks, network(torch.tensor(observations)).double().numpy(), -np.inf)
+    best = advantages == advantages.max(axis=1, keepdims=True)
+    weights = np.where((advantages > 0).any(axis=1, keepdims=True), advantages.clip(0), best)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class NetworkStrategy(Solution):
+    """One network of logits; or, for the current strategy, a network of advantages a seat."""
+
+    kind = "network strategy"
+
+    def __init__(self, game: Game, networks: Sequence[torch.nn.Module]) -> None:
+        super().__init__(game)
+        self._networks = networks
+        if len(networks) == 1:
+            self.policy_batch = self._policy_batch
+
+    def policy(self, view: Any) -> Array:
+        if self.policy_batch:
+            return super().policy(view)
+        self.check(view)
+        return _match_regrets(
+            self._networks[view.seat], view.observation[None], view.action_mask[None]
+        )[0]
+
+    @torch.no_grad()
+    def _policy_batch(self, observations: Array, masks: Array) -> Array:
+        observations, masks = checked_batch(self.game, observations, masks)
+        return _softmax(
+            self._networks[0](torch.tensor(observations)).double(), torch.tensor(masks)
+        ).numpy()
+
+    def rows(self) -> tuple[Sequence[str], Array]:
+        tree = tree_of(self.game)
+        views = [view for _, view in tree.views(tree.example, "asking the network")]
+        return [view.infoset for view in views], np.array([self.policy(view) for view in views])
+
+    def arrays(self) -> dict[str, Array]:
+        return _weights(self._networks)
+
+    @classmethod
+    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+        count = game.num_players if "1.1.bias" in arrays else 1
+        networks = [_network(game, len(arrays["0.1.bias"]), 0) for _ in range(count)]
+        for name, array in _weights(networks).items():
+            restore_array(array, arrays, name)
+        return cls(game, networks)
+
+
+class _Reservoir:
+    """A uniform sample of all that was ever added."""
+
+    def __init__(self, game: Game, capacity: int) -> None:
+        self.seen = np.zeros(1, np.int64)
+        self._columns: dict[str, Array] = {
+            "observations": np.zeros((capacity, *game.observation_shape), np.float16),
+            "masks": np.zeros((capacity, game.num_actions), np.int8),
+            "targets": np.zeros((capacity, game.num_actions), np.float32),
+            "weights": np.zeros(capacity, np.float32),
+            "keys": np.zeros(capacity, np.uint64),
+        }
+
+    def held(self) -> dict[str, Array]:
+        return {name: column[: self.seen[0]] for name, column in self._columns.items()}
+
+    def add(self, samples: Samples, weight: float, dice: np.random.Generator) -> None:
+        capacity, count = len(self._columns["keys"]), len(samples.masks)
+        numbers = self.seen[0] + np.arange(count)
+        places = np.where(numbers < capacity, numbers, dice.integers(numbers + 1))
+        new = (*samples, np.full(count, weight), observation_keys(samples.observations))
+        for column, values in zip(self._columns.values(), new, strict=True):
+            column[places[places < capacity]] = values[places < capacity]
+        self.seen += count
+
+    def merged(self) -> list[torch.Tensor]:
+        """Observations, masks, mean targets and total weights, with one row an observation.
+
+        A squared error has the same gradient on these as on the samples, with none of the noise.
+        """
+        held = self.held()
+        _, first, group = np.unique(held["keys"], return_index=True, return_inverse=True)
+        weights = np.bincount(group, held["weights"])
+        sums = [np.bincount(group, held["weights"] * column) for column in held["targets"].T]
+        targets = np.array(sums).T / weights[:, None]
+        parts = held["observations"][first], held["masks"][first], targets, weights
+        return [torch.tensor(part, dtype=torch.float32) for part in parts]
+
+
+class DeepCFR(Solver):
+    """Deep CFR, with networks in place of tables (Brown et al. 2019)."""
+
+    name = "deep-cfr"
+    Options = Options
+    default_iterations = 100
+    measuring_step = 0.4
+
+    def __init__(self, game: Game, options: Any) -> None:
+        super().__init__(game, options)
+        nodes, seats = check_traversal(game, "try mccfr:sampling=outcome"), game.num_players
+        sample = 2 * game.observation_size + 5 * game.num_actions + 12
+        needed = (seats + 1) * options.reservoir * sample
+        needed += options.traversals * nodes * (4 * sample + game.state_dtype.itemsize)
+        if needed > MAX_BYTES:
+            raise ValueError(
+                f"deep-cfr would need {needed / 2**30:.3g} GiB for {game.spec}, and the limit is "
+                f"{MAX_BYTES >> 30}; lower reservoir or traversals, or use mccfr"
+            )
+        self._advantages = [_network(game, options.hidden, options.seed) for _ in range(seats)]
+        for network in self._advantages:  # so that the first strategy is uniform
+            for parameter in network[-1].parameters():
+                torch.nn.init.zeros_(parameter)
+        self._reservoirs = [_Reservoir(game, options.reservoir) for _ in range(seats + 1)]
+        self._average: tuple[int, torch.nn.Module] | None = None  # with its iteration
+
+    def iterate(self, count: int) -> None:
+        options, scale = self.options, self.game.max_return / 4 or 1
+
+        def policy(seat: int, observations: Array, masks: Array) -> Array:
+            return _match_regrets(self._advantages[seat], observations, masks)
+
+        for _ in range(count):
+            t = self.iterations + 1
+            dice = np.random.default_rng([options.seed, t])
+            for seat, network in enumerate(self._advantages):
+                stream = rng.new_stream(int(dice.integers(2**63)))
+                regrets, strategies = traverse(self.game, seat, options.traversals, policy, stream)
+                self._reservoirs[seat].add(
+                    regrets._replace(targets=regrets.targets / scale), t, dice
+                )
+                self._reservoirs[-1].add(strategies, t, dice)
+                self._fit(network, self._reservoirs[seat], options.steps, dice, is_average=False)
+            self.counts[0] = t
+
+    def _fit(
+        self,
+        network: torch.nn.Module,
+        data: _Reservoir,
+        steps: int,
+        dice: np.random.Generator,
+        is_average: bool,
+    ) -> None:
+        if not data.seen[0]:
+            return
+        observations, masks, targets, weights = data.merged()
+        # The square root gives rare information sets more say. It moves no set's own optimum.
+        weights = weights.sqrt() / weights.sqrt().mean()
+        optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        for step in range(steps):
+            optimiser.param_groups[0]["lr"] = self.options.rate * (1 - step / steps)
+            few = len(weights) <= self.options.batch
+            rows = (
+                slice(None)
+                if few
+                else torch.tensor(dice.integers(len(weights), size=self.options.batch))
+            )
+            outputs = network(observations[rows])
+            if is_average:
+                outputs = _softmax(outputs, masks[rows])
+            loss = (weights[rows, None] * masks[rows] * (outputs - targets[rows]) ** 2).mean()
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        if not torch.isfinite(loss):
+            raise ValueError("the network's loss is no longer finite; lower the option rate")
+
+    def strategy(self, current: bool) -> NetworkStrategy:
+        if current:
+            return NetworkStrategy(self.game, copy.deepcopy(self._advantages))
+        if not self._average or self._average[0] != self.iterations:
+            options = self.options
+            network, dice = (
+                _network(self.game, options.hidden, options.seed),
+                np.random.default_rng(options.seed),
+            )
+            self._fit(network, self._reservoirs[-1], options.average_steps, dice, is_average=True)
+            self._average = self.iterations, network
+        return NetworkStrategy(self.game, [self._average[1]])
+
+    def state(self) -> dict[str, Array]:
+        state = {f"seen {n}": reservoir.seen for n, reservoir in enumerate(self._reservoirs)}
+        for number, reservoir in enumerate(self._reservoirs):
+            state |= {f"{name} {number}": column for name, column in reservoir.held().items()}
+        return state | _weights(self._advantages)
+
+    def restore(self, state: dict[str, Array]) -> None:
+        for number, reservoir in enumerate(self._reservoirs):
+            restore_array(reservoir.seen, state, f"seen {number}")
+        super().restore(state)

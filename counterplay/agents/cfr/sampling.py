@@ -1,0 +1,248 @@
+"""The traversals of Monte Carlo CFR (Lanctot et al. 2009), straight from a game's kernels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core import contract, moves, rng
+from counterplay.core.contract import MAX_ACTIONS, TERMINAL
+from counterplay.core.hashing import VACANT, place_of
+from counterplay.core.jit import Array, Record, Rules, kernel
+from counterplay.core.memory import copy_record, scratch
+
+NO_ROW = 0  # stands in for an information set that there is no room for; it stays at zero
+ITERATIONS, ROWS, FRESH, TOUCHED = range(4)  # the counters
+_UNPRUNED = 0.05  # the share of traversals that try every action
+
+FRAME = np.dtype(
+    [
+        ("row", "i8"),
+        ("pending", "i8"),  # the others' actions so far, in a turn in which everyone moves
+        ("count", "i8"),  # of legal actions
+        ("choice", "i8"),  # the one being explored, as an index into them
+        ("weight", "f8"),  # outcome sampling: of its regrets
+        ("sampled", "f8"),  # outcome sampling: the probability of sampling that choice
+    ]
+)
+
+
+class Table(NamedTuple):
+    """Information sets by key, each with a row from the time when it is first met."""
+
+    places: Array  # a hash table of keys
+    rows: Array  # [place]
+    regrets: Array  # [row, action]
+    average: Array  # [row, action]
+    counters: Array
+    # A state and a seat for each new row, from which Python names it.
+    fresh_states: Array
+    fresh_seats: Array
+
+
+class Stack(NamedTuple):
+    """The traverser's decisions on the way to the present node."""
+
+    states: Array  # [depth], and last the state that is being played on
+    frames: Array  # [depth]
+    actions: Array  # [depth, choice]
+    policy: Array  # [depth, choice]
+    values: Array  # [depth, choice]; NaN for one that was pruned
+
+
+class Method(NamedTuple):
+    players: int
+    outcome: bool  # outcome sampling, else external
+    linear: bool
+    exploration: float
+    prune: float  # infinite for none
+
+
+@kernel(inline=True)
+def _row_of(rules: Rules, table: Table, state: Record, seat: int) -> int:
+    key = contract.infoset_key(rules, state, seat)
+    place, counters = place_of(table.places, key), table.counters
+    counters[TOUCHED] += 1
+    if table.places[place] == VACANT:
+        if counters[FRESH] == len(table.fresh_seats) or counters[ROWS] == len(table.regrets):
+            return NO_ROW
+        table.places[place], table.rows[place] = key, counters[ROWS]
+        copy_record(table.fresh_states[counters[FRESH]], state)
+        table.fresh_seats[counters[FRESH]] = seat
+        counters[ROWS] += 1
+        counters[FRESH] += 1
+    return int(table.rows[place])
+
+
+@kernel(inline=True)
+def _match_regrets(regrets: Array, actions: Array, policy: Array) -> None:
+    total = 0.0
+    for choice in range(len(actions)):
+        policy[choice] = max(regrets[actions[choice]], 0.0)
+        total += policy[choice]
+    for choice in range(len(actions)):
+        policy[choice] = policy[choice] / total if total > 0 else 1 / len(actions)
+
+
+@kernel(inline=True)
+def _play_others(
+    rules: Rules,
+    table: Table,
+    method: Method,
+    state: Record,
+    at: tuple[int, int],
+    traverser: int,
+    weight: float,
+    stream: Array,
+) -> tuple[int, int]:
+    """Sample the other seats until the traverser is to move or the game ends.
+
+    Under external sampling the seat after the traverser adds its policies to its average, since
+    they are met as often as it plays to them.
+    """
+    actions, policy = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
+    seat, pending = at
+    while seat != TERMINAL and seat != traverser:
+        count, row = contract.legal(rules, state, seat, actions), _row_of(rules, table, state, seat)
+        _match_regrets(table.regrets[row], actions[:count], policy)
+        if not method.outcome and seat == (traverser + 1) % method.players and row != NO_ROW:
+            for choice in range(count):
+                table.average[row, actions[choice]] += weight * policy[choice]
+        action = actions[rng.pick(stream, policy[:count])]
+        seat, pending = moves.act(rules, state, method.players, seat, pending, action, stream)
+    return seat, pending
+
+
+@kernel(inline=True)
+def _push(rules: Rules, table: Table, stack: Stack, depth: int, seat: int, pending: int) -> None:
+    if depth == len(stack.frames):
+        raise ValueError("a game went on for longer than its max_length")
+    state, frame = stack.states[-1], stack.frames[depth]
+    frame.count = contract.legal(rules, state, seat, stack.actions[depth])
+    frame.row, frame.pending, frame.choice = _row_of(rules, table, state, seat), pending, -1
+    _match_regrets(
+        table.regrets[frame.row], stack.actions[depth, : frame.count], stack.policy[depth]
+    )
+
+
+@kernel(inline=True)
+def _add_regrets(table: Table, stack: Stack, depth: int, weight: float) -> float:
+    """Add the regrets of a frame whose values are in, and return its own value."""
+    frame, values, expected = stack.frames[depth], stack.values[depth], 0.0
+    for choice in range(frame.count):
+        if stack.policy[depth, choice]:
+            expected += stack.policy[depth, choice] * values[choice]
+    for choice in range(frame.count):
+        if frame.row != NO_ROW and not np.isnan(values[choice]):
+            table.regrets[frame.row, stack.actions[depth, choice]] += weight * (
+                values[choice] - expected
+            )
+    return expected
+
+
+@kernel(inline=True)
+def _next_choice(table: Table, stack: Stack, depth: int, floor: float) -> bool:
+    """Move a frame on to its next action that is not pruned; False if it has none left."""
+    frame = stack.frames[depth]
+    for choice in range(frame.choice + 1, frame.count):
+        if (
+            stack.policy[depth, choice]
+            or table.regrets[frame.row, stack.actions[depth, choice]] >= floor
+        ):
+            frame.choice = choice
+            return True
+        stack.values[depth, choice] = np.nan
+    return False
+
+
+@kernel
+def _external(
+    rules: Rules,
+    table: Table,
+    stack: Stack,
+    method: Method,
+    seat: int,
+    weight: float,
+    stream: Array,
+) -> None:
+    """Try all of the seat's actions, and one of everyone else's."""
+    state, depth = stack.states[-1], -1
+    floor = -np.inf if rng.uniform(stream) < _UNPRUNED else -method.prune * weight
+    at = moves.begin(rules, state, stream)
+    while True:
+        at = _play_others(rules, table, method, state, at, seat, weight, stream)
+        if at[0] == seat:
+            depth += 1
+            _push(rules, table, stack, depth, seat, at[1])
+            copy_record(stack.states[depth], state)
+        elif depth < 0:
+            return
+        else:
+            stack.values[depth, stack.frames[depth].choice] = contract.payoff(rules, state, seat)
+        while not _next_choice(table, stack, depth, floor):
+            value = _add_regrets(table, stack, depth, weight)
+            depth -= 1
+            if depth < 0:
+                return
+            stack.values[depth, stack.frames[depth].choice] = value
+        frame = stack.frames[depth]
+        copy_record(state, stack.states[depth])
+        action = stack.actions[depth, frame.choice]
+        at = moves.act(rules, state, method.players, seat, frame.pending, action, stream)
+
+
+@kernel
+def _outcome(
+    rules: Rules,
+    table: Table,
+    stack: Stack,
+    method: Method,
+    seat: int,
+    weight: float,
+    stream: Array,
+) -> None:
+    """Play one game, in which the seat explores, and correct for how likely that was."""
+    state, length, own_reach, sampled_reach = stack.states[-1], 0, 1.0, 1.0
+    at = moves.begin(rules, state, stream)
+    while True:
+        at = _play_others(rules, table, method, state, at, seat, weight, stream)
+        if at[0] == TERMINAL:
+            break
+        _push(rules, table, stack, length, seat, at[1])
+        frame = stack.frames[length]
+        actions, policy = stack.actions[length], stack.policy[length, : frame.count]
+        for choice in range(frame.count if frame.row != NO_ROW else 0):
+            table.average[frame.row, actions[choice]] += (
+                weight * own_reach / sampled_reach * policy[choice]
+            )
+        exploring = rng.uniform(stream) < method.exploration
+        frame.choice = rng.below(stream, frame.count) if exploring else rng.pick(stream, policy)
+        frame.sampled = (
+            method.exploration / frame.count + (1 - method.exploration) * policy[frame.choice]
+        )
+        frame.weight = weight / sampled_reach
+        own_reach, sampled_reach = own_reach * policy[frame.choice], sampled_reach * frame.sampled
+        at = moves.act(rules, state, method.players, seat, at[1], actions[frame.choice], stream)
+        length += 1
+    value = contract.payoff(rules, state, seat)
+    for depth in range(length - 1, -1, -1):
+        frame = stack.frames[depth]
+        stack.values[depth, : frame.count] = 0
+        stack.values[depth, frame.choice] = value / frame.sampled
+        value = _add_regrets(table, stack, depth, frame.weight)
+
+
+@kernel
+def iterate(
+    rules: Rules, table: Table, stack: Stack, method: Method, count: int, stream: Array
+) -> None:
+    """Run iterations of one traversal for each seat, until half the room for fresh rows is used."""
+    for _ in range(count):
+        if 2 * table.counters[FRESH] > len(table.fresh_seats):
+            return
+        table.counters[ITERATIONS] += 1
+        weight = float(table.counters[ITERATIONS]) if method.linear else 1.0
+        for seat in range(method.players):
+            if method.outcome:
+                _outcome(rules, table, stack, method, seat, weight, stream)
+            else:
+                _external(rules, table, stack, method, seat, weight, stream)

@@ -1,0 +1,92 @@
+"""`Solution`: the agent that a solver returns, which can be saved, resumed and read."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from counterplay.core import spec, storage
+from counterplay.core.agent import Agent
+from counterplay.core.files import PathLike, write_atomically
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+
+
+class Solution(Agent):
+    """It plays the solver's average strategy, which is the one that converges."""
+
+    kind: ClassVar[str]  # of its files
+
+    info: dict[str, Any]  # the solver's spec, and its iterations, seconds and curve
+    current: "Solution"  # the strategy of the last iteration, which need not converge
+    solver_state: dict[str, Array]
+
+    def arrays(self) -> dict[str, Array]:
+        """What `from_arrays` makes this strategy from."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+        raise NotImplementedError
+
+    def rows(self) -> tuple[Sequence[str], Array]:
+        """The names of the information sets, and their policies."""
+        raise NotImplementedError
+
+    def adopt(self, info: dict[str, Any], current: "Solution", state: dict[str, Array]) -> None:
+        """Become the result of a solver."""
+        name, options = spec.parse(info["solver"])
+        self.name = spec.write(name, options | {"iterations": info["iterations"]})
+        self.info, self.current, self.solver_state = info, current, state
+        current.name, current.info, current.solver_state = f"current strategy of {self}", info, {}
+
+    @property
+    def curve(self) -> Array:
+        """Rows of (iterations, seconds, exploitability), if they were measured."""
+        return np.array(self.info["curve"]).reshape(-1, 3)
+
+    def save(self, path: PathLike, resumable: bool = True) -> None:
+        """Write a file that `cp.agent` loads, and from which `cp.solve` can resume."""
+        parts = {"average": self.arrays(), "current": getattr(self, "current", self).arrays()}
+        parts["solver"] = self.solver_state if resumable else {}
+        arrays = {f"{part}/{name}": a for part in parts for name, a in parts[part].items()}
+        storage.save(path, self.kind, self.game, arrays, self.info)
+
+    @classmethod
+    def load(cls, game: Game, path: PathLike, current: bool = False) -> "Solution":
+        arrays, info = storage.load(path, cls.kind, game)
+        try:
+            average = cls.from_arrays(game, arrays.below("average/"))
+            latest = cls.from_arrays(game, arrays.below("current/"))
+        except ValueError as error:
+            raise ValueError(f"{path} does not fit {game.spec}: {error}") from None
+        average.adopt(info, latest, arrays.below("solver/"))
+        return latest if current else average
+
+    def table(self) -> str:
+        """A line for each information set, with each action's probability."""
+        heading, *rows = self._cells("{:.3f}")
+        widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+        lines = (
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+            for name, *cells in [heading, *rows]
+        )
+        return "\n".join([f"{self} on {self.game.spec}", *lines])
+
+    def to_csv(self, path: PathLike) -> None:
+        text = io.StringIO()
+        csv.writer(text).writerows([map(_as_text, row) for row in self._cells("{!r}")])
+        write_atomically(path, text.getvalue().encode())
+
+    def _cells(self, number: str) -> list[list[str]]:
+        names, policies = self.rows()
+        heading = ["infoset", *map(self.game.action_name, range(self.game.num_actions))]
+        rows = zip(names, policies.tolist(), strict=True)
+        return [heading, *sorted([name, *map(number.format, policy)] for name, policy in rows)]
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking an outside game's names for formulas."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,0 +1,107 @@
+"""Information-set MCTS (Cowling, Powley and Whitehouse 2012), the search baseline for poker.
+
+Each simulation deals the hidden cards anew. Nodes are information sets, of every seat, so no
+simulated player acts on cards that it cannot see. The deal ignores what the betting says about the
+cards, and so more simulations do not bring the search to an equilibrium.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from counterplay.agents.mcts import pool as rows
+from counterplay.agents.mcts import search
+from counterplay.agents.mcts.forest import Forest
+from counterplay.agents.mcts.pool import NO_NODE, Pool, cell
+from counterplay.agents.mcts.selection import select
+from counterplay.agents.mcts.settings import Settings
+from counterplay.core import contract, moves, rng
+from counterplay.core.agent import Agent
+from counterplay.core.contract import MAX_ACTIONS, MAX_PLAYERS, TERMINAL
+from counterplay.core.game import Game
+from counterplay.core.jit import Array, Record, Rules, kernel
+from counterplay.core.memory import copy_record, scratch
+from counterplay.core.options import Range
+from counterplay.core.view import View
+
+_DIRECTORY = 0  # the word of the pool from which all nodes hang, by their keys
+_CHUNK = 4096
+
+
+@kernel
+def _node_of(rules: Rules, pool: Pool, space: Array, state: Record, seat: int) -> tuple[int, bool]:
+    """The node of the seat's information set, or NO_NODE if there is no room; and if it is new."""
+    key = contract.infoset_key(rules, state, seat)
+    link, node = rows.find_link(pool, _DIRECTORY, key)
+    if node != NO_NODE:
+        return node, False
+    actions = scratch(MAX_ACTIONS, np.int64)
+    node = rows.new_block(
+        pool, space, seat, actions[: contract.distinct(rules, state, seat, actions)]
+    )
+    if node != NO_NODE:
+        rows.publish(pool, link, key, node)
+    return node, True
+
+
+@kernel
+def _simulate(
+    rules: Rules, pool: Pool, plan: search.Plan, worker: search.Worker, viewer: int, count: int
+) -> int:
+    """Run simulations, and return the viewer's node."""
+    state, stream, values = worker.states[1], worker.stream, scratch(MAX_PLAYERS, np.float64)
+    root = _node_of(rules, pool, worker.space, worker.states[0], viewer)[0]
+    for _ in range(count):
+        copy_record(state, worker.states[0])
+        contract.resample(rules, state, viewer, stream)
+        seat, pending, depth, in_tree = moves.first_mover(contract.turn(rules, state)), 0, 0, True
+        while seat != TERMINAL:
+            node, is_new = (
+                _node_of(rules, pool, worker.space, state, seat) if in_tree else (NO_NODE, True)
+            )
+            if node == NO_NODE or depth == len(worker.path):
+                action = moves.random_action(rules, state, seat, stream)
+            else:
+                edge = select(pool, node, plan.selection, stream)
+                action = pool.ints[cell(pool, node, rows.ACTION, edge)]
+                worker.path[depth, 0], worker.path[depth, 1] = node, edge
+                depth += 1
+            seat, pending = moves.act(rules, state, plan.players, seat, pending, action, stream)
+            in_tree = not is_new or (
+                in_tree and contract.turn(rules, state) == contract.EVERYONE and seat > 0
+            )
+        search.scaled_returns(rules, plan, state, values)
+        search.back_up(pool, plan, worker.path[:depth], worker.played, values, 0)
+    return root
+
+
+class ISMCTS(Agent):
+    """Information-set tree search, for games with hidden cards."""
+
+    searches = True
+
+    def __init__(
+        self,
+        game: Game,
+        simulations: Annotated[int, Range(1, rows.MAX_VISITS)] = 10_000,
+        exploration: Annotated[float, Range(0, 10)] = 0.7,
+        temperature: Annotated[float, Range(0.01, 10)] = 1.0,
+    ) -> None:
+        super().__init__(game)
+        self._simulations, self._temperature = simulations, temperature
+        self._forest = Forest(
+            game, Settings(simulations, exploration=exploration, virtual_loss=False)
+        )
+
+    def policy(self, view: View) -> Array:
+        """The visits of each action, to the power 1 / temperature."""
+        self.check(view)
+        forest = self._forest
+        forest.clear(view, rng.next_seed(self.stream))
+        forest.pool.ints[_DIRECTORY] = NO_NODE
+        for left in range(self._simulations, 0, -_CHUNK):
+            arguments = forest.pool, forest.plan, forest.workers[0], view.seat, min(left, _CHUNK)
+            forest.roots[0] = _simulate(self.game.rules, *arguments)
+        visits = forest.root_rows(view.seat)[rows.VISITS] + 1e-9 * view.action_mask
+        weights = (visits / visits.max()) ** (1 / self._temperature)
+        return weights / weights.sum()
