@@ -35,7 +35,9 @@ def main() -> None:
 
     def print_row(name: str, agents: Any) -> None:
         print(
-            f"| {name} |", *(f"{cp.exploitability('leduc', a):.4f} |" if a else "|" for a in agents), flush=True
+            f"| {name} |",
+            *(f"{cp.exploitability('leduc', a):.4f} |" if a else "|" for a in agents),
+            flush=True,
         )
 
     print("| method |", *(f"{name} |" for name in blueprints), "\n|---|---|---|---|")

@@ -77,10 +77,7 @@ def pick(stream: Array, probabilities: Array) -> int:
     """An index drawn by probability. Rounding never lands on one whose probability is 0."""
     left = uniform(stream)
     chosen = 0
-    for index in range(len(probabilities)):
-        if probabilities[index] > 0:
-            chosen = index
-            left -= probabilities[index]
-            if left < 0:
-                break
+    for index in range(len(probabilities)):  # no early exit, which no branch predictor could guess
+        chosen = index if (left >= 0) & (probabilities[index] > 0) else chosen
+        left -= probabilities[index]
     return chosen

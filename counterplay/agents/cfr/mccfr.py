@@ -20,7 +20,7 @@ from counterplay.core.view import View
 from counterplay.measure.nodes import estimated_nodes
 
 MAX_TRAVERSAL = 1_000_000  # nodes, in one traversal of external sampling
-_FRESH_BYTES = 4 << 20
+_FRESH_BYTES = 1 << 18
 _BYTES_PER_NAME = 250  # with its key and its place in the hash table
 
 

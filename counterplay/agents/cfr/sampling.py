@@ -77,10 +77,12 @@ def _row_of(rules: Rules, table: Table, state: Record, seat: int) -> int:
 def _match_regrets(regrets: Array, actions: Array, policy: Array) -> None:
     total = 0.0
     for choice in range(len(actions)):
-        policy[choice] = max(regrets[actions[choice]], 0.0)
+        policy[choice] = max(regrets[np.uint64(actions[choice])], 0.0)
         total += policy[choice]
+    even = total == 0
+    scale = 1 / (total + even * len(actions))
     for choice in range(len(actions)):
-        policy[choice] = policy[choice] / total if total > 0 else 1 / len(actions)
+        policy[choice] = (policy[choice] + even) * scale
 
 
 @kernel(inline=True)
@@ -101,12 +103,13 @@ def _play_others(
     """
     actions, policy = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
     seat, pending = at
+    averaging = -1 if method.outcome else traverser + 1 if traverser + 1 < method.players else 0
     while seat != TERMINAL and seat != traverser:
         count, row = contract.legal(rules, state, seat, actions), _row_of(rules, table, state, seat)
         _match_regrets(table.regrets[row], actions[:count], policy)
-        if not method.outcome and seat == (traverser + 1) % method.players and row != NO_ROW:
+        if seat == averaging and row != NO_ROW:
             for choice in range(count):
-                table.average[row, actions[choice]] += weight * policy[choice]
+                table.average[np.uint64(row), np.uint64(actions[choice])] += weight * policy[choice]
         action = actions[rng.pick(stream, policy[:count])]
         seat, pending = moves.act(rules, state, method.players, seat, pending, action, stream)
     return seat, pending
@@ -129,8 +132,9 @@ def _add_regrets(table: Table, stack: Stack, depth: int, weight: float) -> float
     """Add the regrets of a frame whose values are in, and return its own value."""
     frame, values, expected = stack.frames[depth], stack.values[depth], 0.0
     for choice in range(frame.count):
-        if stack.policy[depth, choice]:
-            expected += stack.policy[depth, choice] * values[choice]
+        expected += stack.policy[depth, choice] * (
+            0.0 if np.isnan(values[choice]) else values[choice]
+        )
     for choice in range(frame.count):
         if frame.row != NO_ROW and not np.isnan(values[choice]):
             table.regrets[frame.row, stack.actions[depth, choice]] += weight * (
@@ -145,8 +149,8 @@ def _next_choice(table: Table, stack: Stack, depth: int, floor: float) -> bool:
     frame = stack.frames[depth]
     for choice in range(frame.choice + 1, frame.count):
         if (
-            stack.policy[depth, choice]
-            or table.regrets[frame.row, stack.actions[depth, choice]] >= floor
+            table.regrets[frame.row, stack.actions[depth, choice]] >= floor
+            or stack.policy[depth, choice]
         ):
             frame.choice = choice
             return True
@@ -154,7 +158,7 @@ def _next_choice(table: Table, stack: Stack, depth: int, floor: float) -> bool:
     return False
 
 
-@kernel
+@kernel(inline=True)
 def _external(
     rules: Rules,
     table: Table,

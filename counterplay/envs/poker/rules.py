@@ -18,6 +18,7 @@ ANTE = 1
 STATE = np.dtype(
     [
         ("betting", "i8", (2,)),  # per round, two bits an action, the first action lowest
+        ("unseen", "i2"),  # a bit for each card that the state does not show
         ("length", "i1", (2,)),  # per round, the number of actions
         ("cards", "i1", (MAX_PLAYERS + 1,)),  # rank * suits + suit; each seat's, then the board's
         ("spent", "i1", (MAX_PLAYERS,)),
@@ -57,7 +58,7 @@ def longest_round(rules: LeducRules) -> int:
 
 @implements(LeducRules, inline=True)
 def start(rules: LeducRules, state: Record) -> None:
-    state.cards[:] = UNKNOWN
+    state.cards[:], state.unseen = UNKNOWN, (1 << deck_size(rules)) - 1
     state.spent[:] = state.stake = ANTE
     state.turn = CHANCE
 
@@ -71,18 +72,14 @@ def turn(rules: LeducRules, state: Record) -> int:
 
 
 @kernel(inline=True)
-def _unseen(rules: LeducRules, state: Record) -> np.uint64:
-    """A bit for each card that the state does not show."""
-    cards = (1 << deck_size(rules)) - 1
-    for place in range(state.dealt):
-        if state.cards[place] != UNKNOWN:
-            cards &= ~(1 << state.cards[place])
-    return np.uint64(cards)
+def _show(state: Record, place: int, card: int) -> None:
+    state.cards[place] = card
+    state.unseen &= ~(1 << card)
 
 
 @implements(LeducRules)
 def outcomes(rules: LeducRules, state: Record, out: Array, probabilities: Array) -> int:
-    unseen = _unseen(rules, state)
+    unseen = np.uint64(state.unseen)
     count = popcount(unseen)
     for index in range(count):
         out[index], probabilities[index] = nth_bit(unseen, index), 1 / count
@@ -91,13 +88,13 @@ def outcomes(rules: LeducRules, state: Record, out: Array, probabilities: Array)
 
 @implements(LeducRules, inline=True)
 def sample_chance(rules: LeducRules, state: Record, stream: Array) -> int:
-    unseen = _unseen(rules, state)
+    unseen = np.uint64(state.unseen)
     return nth_bit(unseen, rng.below(stream, popcount(unseen)))
 
 
 @implements(LeducRules, inline=True)
 def apply_chance(rules: LeducRules, state: Record, card: int) -> None:
-    state.cards[state.dealt] = card
+    _show(state, state.dealt, card)
     state.dealt += 1
     if state.dealt >= rules.players:
         state.raises = 0
@@ -224,15 +221,17 @@ def observe(rules: LeducRules, state: Record, seat: int, out: Array) -> None:
 
 @implements(LeducRules, inline=True)
 def infoset_key(rules: LeducRules, state: Record, seat: int) -> np.uint64:
-    cards = seat << 16 | (state.cards[seat] + 1) << 8 | (state.cards[rules.players] + 1)
-    first, second = state.betting[0] << 8 | state.length[0], state.betting[1] << 8 | state.length[1]
-    return combine(combine(cards, first), second)
+    cards = seat << 8 | (state.cards[seat] + 1) << 4 | (state.cards[rules.players] + 1)
+    # A 1 above each round's actions marks how many there are.
+    first = state.betting[0] | 1 << 2 * state.length[0]
+    return combine(first << 12 | cards, state.betting[1] | 1 << 2 * state.length[1])
 
 
 @implements(LeducRules)
 def conceal(rules: LeducRules, state: Record, seat: int) -> None:
     for other in range(rules.players):
-        if other != seat:
+        if other != seat and state.cards[other] != UNKNOWN:
+            state.unseen |= 1 << state.cards[other]
             state.cards[other] = UNKNOWN
 
 
@@ -240,4 +239,4 @@ def conceal(rules: LeducRules, state: Record, seat: int) -> None:
 def resample(rules: LeducRules, state: Record, seat: int, stream: Array) -> None:
     for place in range(state.dealt):
         if state.cards[place] == UNKNOWN:
-            state.cards[place] = sample_chance(rules, state, stream)
+            _show(state, place, sample_chance(rules, state, stream))
