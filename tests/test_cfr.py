@@ -28,7 +28,7 @@ def test_convergence_equals_openspiels(spec, solver, after_10, after_100):
 @pytest.mark.parametrize(("spec", "value"), [("kuhn", -1 / 18), ("leduc", -0.085606424078)])
 def test_the_first_players_value(spec, value):
     tree = tree_of(cp.load(spec))
-    agent = cp.solve(spec, "dcfr", target=1e-6)
+    agent = cp.solve(spec, "pcfr+", target=1e-6)
     assert cp.exploitability(spec, agent) < 1e-6
     behaviour = behaviour_of(tree, agent)
     assert sequences.expected_returns(tree.form, behaviour)[0] == pytest.approx(value, abs=2e-6)

@@ -58,8 +58,8 @@ class UCT(Agent):
         self.forest.forget()
 
     def warm_up(self) -> None:
-        super().warm_up()
-        if view := self.first_view():
+        if not self.forest.is_warm and (view := self.first_view()):
+            super().warm_up()
             self.forest.warm_up(view)
 
     def observe(self, view: View) -> None:
@@ -67,6 +67,7 @@ class UCT(Agent):
         self.check(view, to_move=False)
         self.forest.stop()
         if self.settings.ponder and not (view.is_to_move or view.is_terminal):
+            self.warm_up()
             self.forest.plant(view, rng.next_seed(self.stream))
             self.forest.start(self.forest.room, first_worker=0)
 
@@ -83,8 +84,7 @@ class UCT(Agent):
     def search(self, view: View) -> Analysis:
         """Search the position, even if its move is forced or in the book."""
         self.check(view)
-        if not self.forest.is_warm:  # so that a budget in seconds is not spent on compiling
-            self.warm_up()
+        self.warm_up()  # so that a budget in seconds is not spent on compiling
         began, forest = time.perf_counter(), self.forest
         simulations, seconds = self.settings.budget(view)
         forest.forget(unless_freed_in=seconds)
