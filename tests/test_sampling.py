@@ -19,6 +19,7 @@ from tests.helpers import BIASED, dealt, played
         ("leduc", "mccfr:prune=3000", 1_500_000, 0.03),
         ("kuhn", "mccfr:linear=false", 100_000, 0.01),
         ("kuhn", "mccfr:sampling=outcome", 500_000, 0.01),
+        ("leduc", "mccfr:sampling=outcome", 1_500_000, 0.15),
         ("kuhn:players=3", "mccfr", 500_000, 0.01),
         (BIASED, "mccfr", 100_000, 0.01),
         (BIASED, "mccfr:sampling=outcome", 500_000, 0.02),
@@ -28,18 +29,26 @@ def test_mccfr_converges(game, spec, iterations, bound):
     assert cp.exploitability(game, cp.solve(game, spec, iterations)) < bound
 
 
-def test_pruning_saves_work():
-    touched = []
-    for prune in None, 20:
-        solver = mccfr.MCCFR(cp.load("leduc"), mccfr.Options(iterations=100_000, prune=prune))
-        solver.run()
-        touched.append(solver.counts[sampling.TOUCHED])
-    assert touched[1] < 0.9 * touched[0]
+def test_pruning_skips_a_hopeless_action_in_most_traversals():
+    game = cp.load("rps", matrix=[[1], [0]])  # each try costs the second action 1 in regret
+    plain, pruned = (
+        cp.solve(game, "mccfr:linear=false", 10_000, prune=prune).solver_state["regrets"].min()
+        for prune in (None, 10)
+    )
+    assert plain == -9999.5
+    assert -600 < pruned < -420
+
+
+def test_no_information_set_is_dropped_while_there_is_memory():
+    solver = mccfr.MCCFR(cp.load("rps:rounds=5"), mccfr.Options())
+    solver.iterate(1)
+    assert solver.counts[sampling.ROWS] > 2 * (1 + 3 + 9 + 27 + 81)
 
 
 def test_mccfr_needs_no_tree_and_keeps_to_its_memory():
     game = "leduc:players=6"
-    agent = cp.solve(game, "mccfr:memory=4", 3000)
+    with pytest.warns(UserWarning, match="table is full"):
+        agent = cp.solve(game, "mccfr:memory=4", 3000)
     assert 1000 < len(agent.rows()[0]) < 4 * 2**20 / 300
     assert cp.match(game, [agent, *["random"] * 5], 6000).interval[0][0] > 0
 

@@ -48,6 +48,11 @@ def test_resuming_needs_the_same_solver_and_its_state(tmp_path):
     earlier = cp.solve("kuhn", "dcfr", 10)
     with pytest.raises(ValueError, match="cannot resume dcfr as dcfr:alpha=3"):
         cp.solve("kuhn", "dcfr:alpha=3", resume=earlier)
+    against_rock = cp.solve("rps", "regret-matching", 10, opponent=lambda *_: [1, 0, 0])
+    with pytest.raises(ValueError, match="another opponent"):
+        cp.solve("rps", resume=against_rock, opponent=lambda *_: [0, 1, 0])
+    earlier.current.save(tmp_path / "current")
+    assert cp.agent(tmp_path / "current", "kuhn").info["strategy"] == "current"
     earlier.save(tmp_path / "lean", resumable=False)
     with pytest.raises(ValueError, match="no solver's state"):
         cp.solve("kuhn", resume=tmp_path / "lean")
@@ -62,19 +67,20 @@ def test_each_limit_stops_a_solve():
     assert 0 < cp.solve("leduc", "cfr+", 10**12, seconds=0.05).info["iterations"] < 10**12
 
 
-def test_ctrl_c_in_mid_iteration_saves_a_state_that_resumes_exactly(tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_in_mid_iteration_saves_a_state_that_resumes(stop_signal, tmp_path, monkeypatch):
     iterate = exact.Run.iterate
 
     def interrupted(run, done, count):
         iterate(run, done, count)
         if done > 5:
-            os.kill(os.getpid(), signal.SIGINT)
+            os.kill(os.getpid(), stop_signal)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    previous = signal.signal(stop_signal, signal.default_int_handler)
     with monkeypatch.context() as patch, pytest.raises(cp.Interrupted) as stop:  # noqa: PT012
         patch.setattr(exact.Run, "iterate", interrupted)
         cp.solve("kuhn", "cfr+", 100, out=tmp_path / "out")
-    signal.signal(signal.SIGINT, previous)
+    signal.signal(stop_signal, previous)
     assert 5 < stop.value.partial.info["iterations"] < 100
     resumed = cp.solve("kuhn", iterations=100, resume=tmp_path / "out")
     assert cp.exploitability("kuhn", resumed) == pytest.approx(0.001194404, abs=1e-9)

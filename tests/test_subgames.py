@@ -24,6 +24,7 @@ def test_leduc_has_thirty_subgames_which_with_the_trunk_make_the_whole_game():
     tree = tree_of(cp.load("leduc"))
     cut = Cut(tree, first_nodes(tree, progress_of(tree)[1] > 0))
     assert [np.bincount(subgames).tolist() for subgames in cut.subgame] == [[5] * 30] * 2
+    assert len(first_nodes(tree, progress_of(tree)[0] >= 2)) == 120  # chance nodes too
     behaviour = behaviour_of(tree, cp.agent("cfr:iterations=5", "leduc"))
     trunk = cut.trunk(1, behaviour, [behaviour])
     inside = np.append(behaviour, 1)[np.minimum(trunk.origin, len(behaviour))]

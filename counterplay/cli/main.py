@@ -11,6 +11,7 @@ from typing import Any
 import typer
 
 from counterplay.cli import demo, listing, match, nogo, replay, solve
+from counterplay.core.errors import STOP_SIGNALS
 
 app = typer.Typer(
     help="Competitive multi-agent environments, reference agents and trustworthy scores.",
@@ -48,7 +49,7 @@ def _came_from_users_code(error: Exception) -> bool:
 def main() -> None:
     """Exit with 2 for bad input, and with 130 after Ctrl-C."""
     warnings.showwarning = _show_warning
-    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # save work and end engines then, too
+    for name in STOP_SIGNALS:  # each saves work and ends engines, as Ctrl-C does
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:

@@ -9,8 +9,11 @@ from counterplay.agents.cfr.plot import picture_format, plot_convergence
 from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
+from counterplay.core import spec
 from counterplay.core.errors import Interrupted
 from counterplay.core.files import check_writable
+from counterplay.core.options import checked_options, parameters
+from counterplay.core.registry import SOLVERS
 from counterplay.measure.exploitability import exploitability
 from counterplay.measure.nodes import TooBigError
 
@@ -26,14 +29,17 @@ def command(
     out: Annotated[
         Path | None, typer.Option(help="Save here, each minute and at Ctrl-C too.")
     ] = None,
-    resume: Annotated[Path | None, typer.Option(help="Go on from this file.")] = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(help="Go on from this file, and save there unless --out is given."),
+    ] = None,
     table: Annotated[bool, typer.Option("--table", help="Print the strategy.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write the strategy as CSV.")] = None,
     current: Annotated[
         bool, typer.Option("--current", help="Report on the current strategy, not the average.")
     ] = False,
     plot: Annotated[
-        Path | None, typer.Option(help="Plot the convergence: .png, .svg or .pdf.")
+        Path | None, typer.Option(help="Plot the average's progress: .png, .svg or .pdf.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -41,6 +47,11 @@ def command(
     names: list[Any] = solvers or [None]
     if len(names) > 1 and (out or resume or csv):
         raise ValueError("--out, --resume and --csv take one solver at a time")
+    for name, written in map(
+        spec.parse, solvers or ()
+    ):  # a typo in the last must not cost the first
+        checked_options(name, parameters(SOLVERS[name]), written)
+    out = out or resume
     for path in filter(None, (csv, plot)):
         check_writable(path)
     if plot:
@@ -54,8 +65,9 @@ def command(
         try:
             for name in names:
                 solutions.append(solve(game, name, **options))
-        except Interrupted as stop:
-            raise Interrupted([*solutions, *filter(None, [stop.partial])] or None) from None
+        except KeyboardInterrupt as stop:
+            solutions += filter(None, [getattr(stop, "partial", None)])
+            raise Interrupted(solutions or None) from None
         return solutions
 
     def report(solutions: list[Solution]) -> None:
@@ -64,7 +76,7 @@ def command(
             shown[0].to_csv(csv)
         if plot:
             plot_convergence([solution for solution in solutions if len(solution.curve)], plot)
-        results = [_summary(strategy, current, table) for strategy in shown]
+        results = [_summary(strategy, table) for strategy in shown]
         lines = [strategy.table() for strategy in shown if table and not as_json]
         lines += [_line(strategy, result) for strategy, result in zip(shown, results, strict=True)]
         lines += [f"saved {path}" for path in (out, csv, plot) if path]
@@ -73,13 +85,12 @@ def command(
     run_then_report(solve_all, report)
 
 
-def _summary(strategy: Solution, current: bool, table: bool) -> dict[str, Any]:
+def _summary(strategy: Solution, table: bool) -> dict[str, Any]:
     try:
         score = exploitability(strategy.game, strategy)
     except TooBigError:
         score = None
     data = {"game": strategy.game.spec, **strategy.info, "exploitability": score}
-    data["strategy"] = "current" if current else "average"
     if table:
         names, policies = strategy.rows()
         data["policies"] = dict(zip(names, policies.tolist(), strict=True))

@@ -12,6 +12,7 @@ class IllegalActionError(ValueError):
     """The rules do not allow this action here. Nothing was changed."""
 
 
+STOP_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 RESIGNED, OUT_OF_TIME = "resigned", "ran out of time"  # the ordinary reasons for a forfeit
 
 
@@ -31,15 +32,16 @@ class Interrupted(KeyboardInterrupt):
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back until the end of a short step that must not be left half done."""
     is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
+    stopping = [getattr(signal, name) for name in STOP_SIGNALS if is_main]
+    held = [number for number in stopping if signal.getsignal(number) is signal.default_int_handler]
     received = []
-    signal.signal(signal.SIGINT, lambda *_: received.append(True))
+    for number in held:
+        signal.signal(number, lambda *_: received.append(True))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in held:
+            signal.signal(number, signal.default_int_handler)
     if received:
         raise KeyboardInterrupt
 

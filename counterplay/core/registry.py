@@ -109,7 +109,7 @@ def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
     if not os.path.isfile(text) and (colon := re.search(r":(?=\w+=)", text)):
         source, options = text[: colon.start()], spec.parse(text[colon.start() :])[1] | options
     if name == "py":
-        agent = make_agent(_imported(source.partition(":")[2].strip()), game, **options)
+        agent = make_agent(imported(source.partition(":")[2].strip()), game, **options)
     else:
         kind = "sb3" if zipfile.is_zipfile(source) else storage.kind_of(source)
         agent = built(source, LOADERS[kind], options, game=game, path=source)
@@ -127,7 +127,7 @@ def _adapted(thing: object, game: Game, options: dict[str, Any]) -> Agent:
     )
 
 
-def _imported(path: str) -> Any:
+def imported(path: str) -> Any:
     """The object that `module.attribute` names, looking in the current folder too."""
     module, _, attribute = path.rpartition(".")
     if not all(part.isidentifier() for part in (*module.split("."), attribute)):

@@ -37,9 +37,9 @@ def progress_of(tree: Tree) -> tuple[Array, Array]:
 
 
 def first_nodes(tree: Tree, past: Array) -> Array:
-    """The decision nodes at which a condition, given by node, first holds."""
+    """The nodes, endings apart, at which a condition given by node first holds."""
     entered = past & ~past[tree.nodes["parent"]]
-    return np.flatnonzero(entered & (tree.nodes["turn"] >= 0))
+    return np.flatnonzero(entered & (tree.nodes["children"] > 0))
 
 
 class _Decisions(NamedTuple):

@@ -20,6 +20,7 @@ from counterplay.agents.cfr.strategy import observation_keys
 from counterplay.agents.cfr.traversals import Samples, traverse
 from counterplay.core import rng
 from counterplay.core.agent import checked_batch
+from counterplay.core.errors import uninterrupted
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
@@ -181,23 +182,24 @@ class DeepCFR(Solver):
         self._average: tuple[int, torch.nn.Module] | None = None  # with its iteration
 
     def iterate(self, count: int) -> None:
+        for _ in range(count):
+            with uninterrupted():
+                self._iterate_once(self.iterations + 1)
+                self.counts[0] += 1
+
+    def _iterate_once(self, t: int) -> None:
         options, scale = self.options, self.game.max_return / 4 or 1
+        dice = np.random.default_rng([options.seed, t])
 
         def policy(seat: int, observations: Array, masks: Array) -> Array:
             return _match_regrets(self._advantages[seat], observations, masks)
 
-        for _ in range(count):
-            t = self.iterations + 1
-            dice = np.random.default_rng([options.seed, t])
-            for seat, network in enumerate(self._advantages):
-                stream = rng.new_stream(int(dice.integers(2**63)))
-                regrets, strategies = traverse(self.game, seat, options.traversals, policy, stream)
-                self._reservoirs[seat].add(
-                    regrets._replace(targets=regrets.targets / scale), t, dice
-                )
-                self._reservoirs[-1].add(strategies, t, dice)
-                self._fit(network, self._reservoirs[seat], options.steps, dice, is_average=False)
-            self.counts[0] = t
+        for seat, network in enumerate(self._advantages):
+            stream = rng.new_stream(int(dice.integers(2**63)))
+            regrets, strategies = traverse(self.game, seat, options.traversals, policy, stream)
+            self._reservoirs[seat].add(regrets._replace(targets=regrets.targets / scale), t, dice)
+            self._reservoirs[-1].add(strategies, t, dice)
+            self._fit(network, self._reservoirs[seat], options.steps, dice, is_average=False)
 
     def _fit(
         self,

@@ -1,7 +1,9 @@
 """The solvers that work on the whole game tree."""
 
 import math
+import re
 import time
+import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -11,11 +13,11 @@ import numpy as np
 from counterplay.agents.cfr.solver import Solver, Stopping
 from counterplay.agents.cfr.strategy import Strategy
 from counterplay.agents.cfr.tabular import CFR_PLUS, Run, Variant, layout_of
-from counterplay.core.errors import Interrupted, brief, uninterrupted
+from counterplay.core.errors import brief, uninterrupted
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range, checked
-from counterplay.core.registry import AgentLike, make_agent
+from counterplay.core.registry import AgentLike, imported, make_agent
 from counterplay.core.view import View
 from counterplay.measure import sequences
 from counterplay.measure.exploitability import behaviour_of
@@ -38,9 +40,9 @@ def allowed_by(tree: Tree, menu: Callable[[View], Sequence[int]] | None) -> Arra
     """By sequence: 1 if its action is on the menu."""
     if menu is None:
         return np.ones(len(tree.action_of) + 1)
-    masks = np.zeros(tree.masks.shape)
+    masks, menu = np.zeros(tree.masks.shape), _function("menu", menu)
     for row, view in tree.views(tree.example, "reading the menu"):
-        actions = list(_function("menu", menu)(view))
+        actions = list(menu(view))
         if not actions or not set(actions) <= set(view.legal_actions()):
             raise ValueError(
                 f"the menu gave {brief(actions)} at {view.infoset}; it must give some of the "
@@ -51,6 +53,8 @@ def allowed_by(tree: Tree, menu: Callable[[View], Sequence[int]] | None) -> Arra
 
 
 def _function(name: str, given: Any) -> Callable[[View], Any]:
+    if isinstance(given, str) and given.startswith("py:"):
+        given = imported(given.removeprefix("py:"))
     if not callable(given):
         raise TypeError(f"{name} must be a function of a view, not {brief(given)}")
     return given
@@ -60,19 +64,18 @@ def _buckets(tree: Tree, abstraction: Callable[[View], Hashable] | None, allowed
     """By decision, a number that is the same where the policy is."""
     if abstraction is None:
         return tree.row_of
+    abstraction = _function("abstraction", abstraction)
     numbers: dict[Hashable, int] = {}
     buckets, menus = np.empty(len(tree.keys), np.int64), tree.table(allowed) > 0
     for row, view in tree.views(tree.example, "abstracting"):
         actions = tree.masks[row].tobytes(), menus[row].tobytes()
-        buckets[row] = numbers.setdefault(
-            (_function("abstraction", abstraction)(view), actions), len(numbers)
-        )
+        buckets[row] = numbers.setdefault((abstraction(view), actions), len(numbers))
     return buckets[tree.row_of]
 
 
 def opponent_behaviour(tree: Tree, opponent: AgentLike) -> Array:
     """That of an agent, or of one who always plays by the same list of probabilities."""
-    is_text_list = isinstance(opponent, str) and opponent[:1] in set("0123456789")
+    is_text_list = isinstance(opponent, str) and re.fullmatch(r"[\d.\s]+(\+[\d.\s]+)*", opponent)
     if is_text_list or isinstance(opponent, list | tuple):
         probabilities = checked("opponent", opponent, Sequence[float])
 
@@ -141,7 +144,21 @@ class CFR(Solver):
 
     def state(self) -> dict[str, Array]:
         tables = [run.tables._asdict() for run in self._runs]
-        return {f"{name} {n}": array for n, run in enumerate(tables) for name, array in run.items()}
+        state = {
+            f"{name} {n}": array for n, run in enumerate(tables) for name, array in run.items()
+        }
+        return state | {"problem": self._problem()}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        if not np.array_equal(state["problem"], self._problem()):
+            raise ValueError("cannot resume with another opponent, abstraction or menu")
+        super().restore(state)
+
+    def _problem(self) -> Array:
+        """Checksums of the options that a spec names but does not pin down."""
+        run = self._runs[0]
+        parts = run.layout.slot, run.layout.allowed, run.work.fixed.round(5)
+        return np.array([zlib.crc32(part.tobytes()) for part in parts])
 
 
 class CFRPlus(CFR):
@@ -228,7 +245,7 @@ class OnePass(Solver):
 
     def strategy(self, current: bool) -> Strategy:
         if not hasattr(self, "_found"):
-            raise Interrupted(None)
+            raise KeyboardInterrupt
         return Strategy.on_tree(self._tree, self._tree.table(self._found))
 
     def state(self) -> dict[str, Array]:

@@ -20,20 +20,26 @@ class Hands(NamedTuple):
     subgame: Array  # its number, when several that do not overlap are solved at once
 
 
-class Unsafe:
-    """Trust that the opponent played the blueprint. One who did not can exploit the result."""
-
+class Gadget:
     def __init__(self, hands: Hands) -> None:
         self.hands = hands
 
     def entering(self) -> Array:
-        return self.hands.reach
+        """The weight of each hand in the next iteration."""
+        raise NotImplementedError
 
     def learn(self, values: Array) -> None:
-        pass
+        """Take each hand's counterfactual value in that iteration."""
 
 
-class Resolve(Unsafe):
+class Unsafe(Gadget):
+    """Trust that the opponent played the blueprint. One who did not can exploit the result."""
+
+    def entering(self) -> Array:
+        return self.hands.reach
+
+
+class Resolve(Gadget):
     """Each hand may take its bound instead of entering (Burch, Johanson and Bowling 2014).
 
     So at a solution no hand gets more than it did against the blueprint.
@@ -52,7 +58,7 @@ class Resolve(Unsafe):
         self._regrets = np.maximum(self._regrets + np.stack([1 - entering, -entering]) * gain, 0)
 
 
-class MaxMargin(Unsafe):
+class MaxMargin(Gadget):
     """The opponent picks the hand that gains most over its bound (Moravčík et al. 2016).
 
     So a solution holds every hand as far below its bound as it can.

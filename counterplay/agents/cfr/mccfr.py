@@ -1,6 +1,7 @@
 """The `mccfr` solver: a growing table of information sets, and no tree."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -62,8 +63,7 @@ class MCCFR(Solver):
             raise ValueError(
                 "prune needs sampling=external, since outcome sampling tries one action"
             )
-        if not outcome:
-            check_traversal(game, "use mccfr:sampling=outcome")
+        nodes = game.max_length if outcome else check_traversal(game, "use mccfr:sampling=outcome")
         self._method = sampling.Method(
             game.num_players,
             outcome,
@@ -79,8 +79,11 @@ class MCCFR(Solver):
             np.zeros((depth, width)),
             np.zeros((depth, width)),
         )
-        self._stream, self.counts = rng.new_stream(options.seed), np.array([0, 1, 0, 0])
-        self._room = max(_FRESH_BYTES // game.state_dtype.itemsize, 4 * depth * game.num_players)
+        self._stream, self.counts = rng.new_stream(options.seed), np.array([0, 1, 0])
+        # Half of this is left for each iteration: four times what it is expected to visit.
+        self._room = max(
+            _FRESH_BYTES // game.state_dtype.itemsize, int(8 * nodes * game.num_players)
+        )
         self._most_rows = int(options.memory * 2**20 / (17 * width + _BYTES_PER_NAME)) + 1
         # What Python knows of each row from 1 on.
         self._keys: list[int] = []
@@ -113,6 +116,12 @@ class MCCFR(Solver):
                 self._observed.append(int(observation_keys(view.observation[None])[0]))
                 self._names.append(view.infoset)
                 self._masks.append(view.action_mask.tobytes())
+            if self.counts[FRESH] and self.counts[ROWS] >= self._most_rows:
+                warnings.warn(
+                    f"mccfr's table is full, with {len(self._keys):,} information sets, and plays "
+                    "any others uniformly; raise the option memory",
+                    stacklevel=2,
+                )
             self.counts[FRESH], used = 0, self.counts[ROWS]
             if used + self._room > len(table.regrets) < self._most_rows:
                 self._allocate(table.regrets[:used], table.average[:used])

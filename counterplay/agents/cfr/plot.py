@@ -18,9 +18,11 @@ def picture_format(path: PathLike) -> str:
 
 
 def plot_convergence(solutions: Sequence[Solution], path: PathLike) -> None:
-    """Plot exploitability against iterations and against time, from `solve(..., curve=True)`."""
+    """Plot the average's exploitability against iterations and time. Solve with `curve=True`."""
     from matplotlib.figure import Figure
 
+    if not solutions:
+        raise ValueError("no exploitability was measured, so there is nothing to plot")
     kind, figure = picture_format(path), Figure((10, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for solution in solutions:

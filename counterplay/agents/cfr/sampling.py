@@ -11,7 +11,7 @@ from counterplay.core.jit import Array, Record, Rules, kernel
 from counterplay.core.memory import copy_record, scratch
 
 NO_ROW = 0  # stands in for an information set that there is no room for; it stays at zero
-ITERATIONS, ROWS, FRESH, TOUCHED = range(4)  # the counters
+ITERATIONS, ROWS, FRESH = range(3)  # the counters
 _UNPRUNED = 0.05  # the share of traversals that try every action
 
 FRAME = np.dtype(
@@ -61,7 +61,6 @@ class Method(NamedTuple):
 def _row_of(rules: Rules, table: Table, state: Record, seat: int) -> int:
     key = contract.infoset_key(rules, state, seat)
     place, counters = place_of(table.places, key), table.counters
-    counters[TOUCHED] += 1
     if table.places[place] == VACANT:
         if counters[FRESH] == len(table.fresh_seats) or counters[ROWS] == len(table.regrets):
             return NO_ROW
@@ -98,12 +97,12 @@ def _play_others(
 ) -> tuple[int, int]:
     """Sample the other seats until the traverser is to move or the game ends.
 
-    Under external sampling the seat after the traverser adds its policies to its average, since
-    they are met as often as it plays to them.
+    The seat after the traverser adds its policies to its average, since they are met as often as
+    it plays to them.
     """
     actions, policy = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
     seat, pending = at
-    averaging = -1 if method.outcome else traverser + 1 if traverser + 1 < method.players else 0
+    averaging = traverser + 1 if traverser + 1 < method.players else 0
     while seat != TERMINAL and seat != traverser:
         count, row = contract.legal(rules, state, seat, actions), _row_of(rules, table, state, seat)
         _match_regrets(table.regrets[row], actions[:count], policy)
@@ -205,7 +204,7 @@ def _outcome(
     stream: Array,
 ) -> None:
     """Play one game, in which the seat explores, and correct for how likely that was."""
-    state, length, own_reach, sampled_reach = stack.states[-1], 0, 1.0, 1.0
+    state, length = stack.states[-1], 0
     at = moves.begin(rules, state, stream)
     while True:
         at = _play_others(rules, table, method, state, at, seat, weight, stream)
@@ -214,17 +213,13 @@ def _outcome(
         _push(rules, table, stack, length, seat, at[1])
         frame = stack.frames[length]
         actions, policy = stack.actions[length], stack.policy[length, : frame.count]
-        for choice in range(frame.count if frame.row != NO_ROW else 0):
-            table.average[frame.row, actions[choice]] += (
-                weight * own_reach / sampled_reach * policy[choice]
-            )
         exploring = rng.uniform(stream) < method.exploration
         frame.choice = rng.below(stream, frame.count) if exploring else rng.pick(stream, policy)
         frame.sampled = (
             method.exploration / frame.count + (1 - method.exploration) * policy[frame.choice]
         )
-        frame.weight = weight / sampled_reach
-        own_reach, sampled_reach = own_reach * policy[frame.choice], sampled_reach * frame.sampled
+        frame.weight = weight
+        weight /= frame.sampled
         at = moves.act(rules, state, method.players, seat, at[1], actions[frame.choice], stream)
         length += 1
     value = contract.payoff(rules, state, seat)

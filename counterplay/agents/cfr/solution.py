@@ -19,7 +19,7 @@ class Solution(Agent):
 
     kind: ClassVar[str]  # of its files
 
-    info: dict[str, Any]  # the solver's spec, and its iterations, seconds and curve
+    info: dict[str, Any]  # the solver's spec, iterations, seconds and curve; which strategy this is
     current: "Solution"  # the strategy of the last iteration, which need not converge
     solver_state: dict[str, Array]
 
@@ -39,8 +39,9 @@ class Solution(Agent):
         """Become the result of a solver."""
         name, options = spec.parse(info["solver"])
         self.name = spec.write(name, options | {"iterations": info["iterations"]})
-        self.info, self.current, self.solver_state = info, current, state
-        current.name, current.info, current.solver_state = f"current strategy of {self}", info, {}
+        self.info, self.current, self.solver_state = {"strategy": "average"} | info, current, state
+        current.name, current.info = f"current strategy of {self}", info | {"strategy": "current"}
+        current.solver_state = {}
 
     @property
     def curve(self) -> Array:
@@ -63,7 +64,7 @@ class Solution(Agent):
         except ValueError as error:
             raise ValueError(f"{path} does not fit {game.spec}: {error}") from None
         average.adopt(info, latest, arrays.below("solver/"))
-        return latest if current else average
+        return latest if current or info["strategy"] == "current" else average
 
     def table(self) -> str:
         """A line for each information set, with each action's probability."""

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, ClassVar
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from counterplay.agents.cfr.solution import Solution
 from counterplay.core import spec
-from counterplay.core.errors import Interrupted
+from counterplay.core.errors import Interrupted, uninterrupted
 from counterplay.core.files import PathLike
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Count, Range, Seconds
 from counterplay.core.progress import Progress
 from counterplay.measure.exploitability import exploitability
+from counterplay.measure.nodes import TooBigError
 from counterplay.measure.tree import tree_of
 
 _CHUNK_SECONDS = 0.02  # the time and Ctrl-C are looked at between chunks
@@ -110,24 +112,44 @@ class Solver:
         self, out: PathLike | None = None, curve: bool = False, progress: bool | None = None
     ) -> Solution:
         """Iterate until a limit is reached, saving to `out` on the way, and after Ctrl-C too."""
-        stop = None
+        solution = None
         try:
-            self._iterate_to_limits(out, curve or self.options.target is not None, progress)
-        except KeyboardInterrupt as error:
-            stop = error
-        solution = self.solution()
-        if out:
-            solution.save(out)
-        if stop:
+            try:
+                self._iterate_to_limits(out, curve or self.options.target is not None, progress)
+            except KeyboardInterrupt:
+                solution = self._finish(out)
+                raise
+            with uninterrupted():
+                solution = self._finish(out)
+        except KeyboardInterrupt:
             raise Interrupted(solution) from None
+        return solution
+
+    def _finish(self, out: PathLike | None) -> Solution:
+        with uninterrupted():  # an impatient second Ctrl-C must not cost the work
+            solution = self.solution()
+            if out:
+                solution.save(out)
         return solution
 
     def _iterate_to_limits(self, out: PathLike | None, measuring: bool, show: bool | None) -> None:
         limits = self.options
         unlimited = limits.seconds or limits.target
-        last = limits.iterations or (math.inf if unlimited else self.default_iterations)
-        if measuring:
-            tree_of(self.game)  # refuse a game that is too big now, not later
+        last = limits.iterations or (
+            math.inf if unlimited else self.iterations + self.default_iterations
+        )
+        if self.iterations >= last:
+            warnings.warn(
+                f"{self.iterations:,} iterations are done already; ask for more", stacklevel=2
+            )
+        try:
+            if measuring:
+                tree_of(self.game)
+        except TooBigError:
+            raise TooBigError(
+                f"{self.game.spec} is too big for an exact exploitability, so solve it with no "
+                "target, curve or plot"
+            ) from None
         self.iterate(0)  # compile before the clock starts
         chunk, measure_at, note = 1, self.iterations + 1, ""
         began = saved = time.perf_counter()

@@ -53,6 +53,8 @@ class SubgameSolver(OnePass):
             raise ValueError("subgame needs the option blueprint, an agent")
         if (options.method == "nested") != (options.menu is not None):
             raise ValueError("the options method=nested and menu go together")
+        if options.continuations and options.method != "depth-limited":
+            raise ValueError("the option continuations is for method=depth-limited")
         blueprint = opponent_behaviour(tree, options.blueprint)
         self.counts[0] = options.iterations or self.default_iterations
         self._show = progress
@@ -107,7 +109,7 @@ class SubgameSolver(OnePass):
         cut: Cut,
         blueprint: Array,
         seat: int,
-        kind: type[gadgets.Unsafe],
+        kind: type[gadgets.Gadget],
         allowed: Array,
         bounds: Array | None,
     ) -> Array:
