@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import warnings
 from multiprocessing import Pool
 from pathlib import Path
@@ -12,6 +11,7 @@ import counterplay as cp
 from counterplay.core.errors import OUT_OF_TIME
 from counterplay.core.files import write_atomically
 from counterplay.core.threads import cores
+from counterplay.measure.intervals import elo_of
 
 NO_RAVE = "rave=false,exploration=0.25"
 
@@ -39,10 +39,7 @@ TWO_CORES = {
 
 
 def elo(mean: float) -> str:
-    """From a mean return between -1 and 1."""
-    if abs(mean) >= 1 - 1e-9:
-        return "+inf" if mean > 0 else "-inf"
-    return f"{400 * math.log10((1 + mean) / (1 - mean)):+.0f}"
+    return f"{elo_of(mean):+.0f}"
 
 
 def measure(job: tuple[str, argparse.Namespace]) -> tuple[str, dict[str, Any]]:

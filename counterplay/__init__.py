@@ -1,6 +1,6 @@
 """Fast competitive multi-agent environments, reference agents, and scores that can be trusted."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from counterplay import catalog
 from counterplay.agents.cfr.plot import plot_convergence
@@ -11,7 +11,7 @@ from counterplay.core.agent import Agent
 from counterplay.core.errors import ForfeitError, IllegalActionError, Interrupted
 from counterplay.core.game import Game
 from counterplay.core.jit import kernel
-from counterplay.core.options import Range
+from counterplay.core.options import Range, checked
 from counterplay.core.registry import GameLike, load
 from counterplay.core.registry import make_agent as agent
 from counterplay.core.state import State
@@ -62,6 +62,7 @@ __all__ = [
     "save_sgf",
     "sb3_vec_env",
     "solve",
+    "train",
 ]
 
 
@@ -70,6 +71,14 @@ def sb3_vec_env(game: GameLike, num_envs: int = 1, **settings: Any) -> "SeatVecE
     from counterplay.wrappers.sb3 import SeatVecEnv
 
     return SeatVecEnv(game, num_envs, **settings)
+
+
+def train(game: GameLike, algorithm: str = "alphazero", /, **settings: Any) -> Agent:
+    """Train an agent by self-play, in the folder `out`, for `minutes` or `rounds`."""
+    from counterplay.agents.alphazero import training
+
+    checked("algorithm", algorithm, Literal["alphazero"])
+    return training.train(game, **settings)
 
 
 catalog.register_all()

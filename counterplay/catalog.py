@@ -35,6 +35,7 @@ _SOLVERS = {
 _LOADERS = {
     "strategy": "cfr.strategy:Strategy.load",
     "network strategy": "cfr.deep:NetworkStrategy.load",
+    "alphazero network": "alphazero.agent:AlphaZero.load",
     "sb3": "adapters:load_sb3",
 }
 _ADAPTERS = {  # tried in this order

@@ -5,9 +5,9 @@ import pytest
 
 import counterplay as cp
 from counterplay.agents.cfr import deep, mccfr, sampling
-from counterplay.agents.cfr.strategy import observation_keys
 from counterplay.agents.cfr.traversals import Samples, traverse
 from counterplay.core import rng
+from counterplay.core.hashing import observation_keys
 from counterplay.measure.tree import tree_of
 from tests.helpers import BIASED, dealt, played
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from counterplay.cli import demo, listing, match, nogo, replay, solve
+from counterplay.cli import demo, listing, match, nogo, replay, solve, train
 from counterplay.core.errors import STOP_SIGNALS
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command("list")(listing.command)
 app.command("match")(match.command)
 app.command("solve")(solve.command)
+app.command("train", context_settings=train.EXTRA_FLAGS)(train.command)
 app.command("replay")(replay.command)
 app.command("gtp")(nogo.gtp)
 app.command("book")(nogo.book)

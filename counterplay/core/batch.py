@@ -73,13 +73,17 @@ class Batch:
         asked = np.empty((self.size * self.game.num_players, 2), np.int64)
         return asked[: lanes.questions(self.slots, owner, asked)]
 
-    def ask_in_batch(self, agent: Agent, asked: Array) -> None:
-        """Answer these questions with one call of the agent's `policy_batch`, and play on."""
+    def shown(self, asked: Array) -> tuple[Array, Array]:
+        """The observations and masks of these questions."""
         game = self.game
         observations = np.empty((len(asked), *game.observation_shape), np.float32)
         masks = np.empty((len(asked), game.num_actions), np.int8)
         lanes.show_questions(game.rules, self.lanes, asked, observations, masks)
-        answers = policies(agent, observations, masks)
+        return observations, masks
+
+    def ask_in_batch(self, agent: Agent, asked: Array) -> None:
+        """Answer these questions with one call of the agent's `policy_batch`, and play on."""
+        game, answers = self.game, policies(agent, *self.shown(asked))
         actions = np.empty(len(asked), np.int64)
         lanes.draw_actions(self.slots, asked, np.ascontiguousarray(answers), actions)
         lanes.answer_questions(game.rules, self.lanes, asked, actions)

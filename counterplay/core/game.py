@@ -36,6 +36,7 @@ class Game:
     simultaneous: bool = False  # whether `turn` is ever EVERYONE
     action_names: Sequence[str] = ()  # the notation; numbers if left empty
     features: Sequence[str] = ()  # the names of the bits that the `features` kernel sets
+    baselines: Sequence[str] = ("random",)  # quick agents, to check a learner against
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
 
     name: str  # the one under which it was loaded
@@ -74,6 +75,18 @@ class Game:
     def symmetries(self) -> Array:
         """[symmetry, action]: ways to rename actions that keep the rules, the identity first."""
         return np.arange(self.num_actions)[None]
+
+    @cached_property
+    def observed_symmetries(self) -> tuple[Array, Array]:
+        """Where each symmetry takes the numbers of a flat observation, and where the actions.
+
+        By default these are `symmetries`, if every plane has a number for each action.
+        """
+        planes, *rest = self.observation_shape
+        if math.prod(rest) != self.num_actions:
+            return np.arange(self.observation_size)[None], self.symmetries[:1]
+        cells = self.symmetries[:, None] + self.num_actions * np.arange(planes)[:, None]
+        return cells.reshape(len(cells), -1), self.symmetries
 
     @cached_property
     def observation_size(self) -> int:

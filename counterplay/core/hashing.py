@@ -50,3 +50,18 @@ def place_of(table: Array, key: np.uint64) -> int:
 def new_table(keys: int) -> Array:
     """An empty table that stays at most half full with this many keys."""
     return np.zeros(2 << max(keys, 1).bit_length(), np.uint64)
+
+
+@kernel
+def _hash_rows(rows: Array, out: Array) -> None:
+    for row in range(len(rows)):
+        out[row] = hash_of(rows[row])
+
+
+def observation_keys(observations: Array) -> Array:
+    """A hash of each observation in a batch."""
+    bits = np.ascontiguousarray(observations, np.float32).view(np.int32)
+    keys = np.empty(len(bits), np.uint64)
+    if len(bits):
+        _hash_rows(bits.reshape(len(bits), -1), keys)
+    return keys

@@ -31,3 +31,10 @@ def mean_interval(samples: Array, low: float, high: float) -> tuple[float, float
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return low + span * (centre - half), low + span * (centre + half)
+
+
+def elo_of(mean: float) -> float:
+    """The difference in Elo that a mean return from -1 to 1 stands for."""
+    if abs(mean) >= 1 - 1e-9:
+        return math.copysign(math.inf, mean)
+    return 400 * math.log10((1 + mean) / (1 - mean))

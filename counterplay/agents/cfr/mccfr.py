@@ -10,11 +10,11 @@ import numpy as np
 from counterplay.agents.cfr import sampling
 from counterplay.agents.cfr.sampling import FRESH, ROWS
 from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
-from counterplay.agents.cfr.strategy import Strategy, index_keys, normalised, observation_keys
+from counterplay.agents.cfr.strategy import Strategy, index_keys, normalised
 from counterplay.core import rng, storage
 from counterplay.core.errors import uninterrupted
 from counterplay.core.game import Game
-from counterplay.core.hashing import new_table
+from counterplay.core.hashing import new_table, observation_keys
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
 from counterplay.core.view import View

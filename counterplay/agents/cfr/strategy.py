@@ -9,25 +9,10 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.core import storage
 from counterplay.core.agent import checked_batch
 from counterplay.core.game import Game
-from counterplay.core.hashing import VACANT, hash_of, new_table, place_of
+from counterplay.core.hashing import VACANT, new_table, observation_keys, place_of
 from counterplay.core.jit import Array, kernel
 from counterplay.core.view import View
 from counterplay.measure.tree import Tree
-
-
-@kernel
-def _hash_rows(rows: Array, out: Array) -> None:
-    for row in range(len(rows)):
-        out[row] = hash_of(rows[row])
-
-
-def observation_keys(observations: Array) -> Array:
-    """A hash of each observation in a batch."""
-    bits = np.ascontiguousarray(observations, np.float32).view(np.int32)
-    keys = np.empty(len(bits), np.uint64)
-    if len(bits):
-        _hash_rows(bits.reshape(len(bits), -1), keys)
-    return keys
 
 
 @kernel

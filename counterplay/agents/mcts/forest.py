@@ -102,7 +102,7 @@ class Forest:
     def _build(self) -> None:
         game = self.game
         self.pool = rows.new_pool(self._spaces[-1, END])
-        self._done = np.zeros((self.size, _APART), np.int64)
+        self._notes = np.zeros((self.size, _APART), np.int64)
         self._stop = np.zeros(1, np.int64)
         self._threads: list[threading.Thread] = []
         self._errors: list[Exception] = []
@@ -114,7 +114,7 @@ class Forest:
                 self._spaces[number],
                 np.zeros((depth + _APART, 2), np.int64),
                 np.zeros((game.num_players, game.num_actions + _APART), np.float32),
-                self._done[number],
+                self._notes[number],
             )
             for number in range(self.size)
         ]
@@ -140,7 +140,7 @@ class Forest:
         self.stop()
         self._states[:, 0] = view.data()
         self._streams[:, 0] = rng.seeds(seed, self.size)
-        self._done[:] = 0
+        self._notes[:] = 0
         if self.settings.selection != "regret-matching":  # which would not see a move as closed
             self._equal = representatives(view)
         self._advance(view.played)
@@ -213,7 +213,7 @@ class Forest:
     @property
     def simulations(self) -> int:
         """Those run since `plant`."""
-        return int(self._done[:, 0].sum())
+        return int(self._notes[:, search.DONE].sum())
 
     def root_rows(self, seat: int) -> Array:
         """[row, action], summed over the trees."""
@@ -228,7 +228,7 @@ class Forest:
     def __getstate__(self) -> dict[str, Any]:
         """Only the part of the pool that is in use."""
         self.stop()
-        rebuilt = "pool", "workers", "_done", "_stop", "_threads", "_errors"
+        rebuilt = "pool", "workers", "_notes", "_stop", "_threads", "_errors"
         used = [self.pool.ints[space[BEGIN] : space[NEXT]].copy() for space in self._spaces]
         return {name: value for name, value in vars(self).items() if name not in rebuilt} | {
             "used": used

@@ -2,7 +2,7 @@
 
 A node is the index of its block: a header, then rows with one entry for each of its n edges.
 
-    COUNT SEAT KEY KEY SIBLING SIBLING MARK - | ACTION x n | CHILD x n | VISITS x n | ...
+    COUNT SEAT KEY KEY SIBLING SIBLING MARK VALUE | ACTION x n | CHILD x n | VISITS x n | ...
 
 A turn in which everyone moves has one block for each seat, one after another, and its children
 hang from the last. Where chance or the other seats' actions give an edge several children, they
@@ -22,8 +22,8 @@ from counterplay.core.memory import window
 
 NO_NODE = 0
 
-# The header.
-COUNT, SEAT, KEY, SIBLING, MARK, HEADER = 0, 1, 2, 4, 6, 8
+# The header. VALUE is what the node is taken to be worth before any simulation.
+COUNT, SEAT, KEY, SIBLING, MARK, VALUE, HEADER = 0, 1, 2, 4, 6, 7, 8
 
 # Rows of integers, then of reals. Values are returns of the node's seat, scaled to 0..1.
 ACTION, CHILD = 0, 1
@@ -87,6 +87,7 @@ def new_block(pool: Pool, space: Array, seat: int, actions: Array) -> int:
     space[NEXT] += block_size(count)
     pool.ints[node : space[NEXT]] = 0
     pool.ints[node + COUNT], pool.ints[node + SEAT] = count, seat
+    pool.reals[node + VALUE] = 0.5
     stored = int_row(pool, node, ACTION)
     for edge in range(count):
         stored[edge] = actions[edge]

@@ -23,6 +23,10 @@ from counterplay.core.memory import copy_record, scratch
 UNIFORM, FUSED, BALANCED = range(3)  # kinds of playout
 _BUSY, _THINNING = 4000, 8
 
+# A worker's notes: its simulations so far; the node at which a descent stopped, if it was told to;
+# and for each block of the root, 1 + the edge that the descent must take there, or 0.
+DONE, LEAF, FIRST_EDGES, NOTES = 0, 1, 2, 2 + MAX_PLAYERS
+
 
 class Plan(NamedTuple):
     """The settings that kernels need."""
@@ -38,6 +42,7 @@ class Plan(NamedTuple):
     solver: bool
     shared: bool  # whether other threads work on the same tree
     virtual_loss: bool
+    stop_at_leaf: bool = False  # end a descent at a new node with a choice, for a network to judge
 
 
 class Worker(NamedTuple):
@@ -48,7 +53,7 @@ class Worker(NamedTuple):
     space: Array  # its range of the pool
     path: Array  # [depth]: (node, edge)
     played: Array  # [seat, action]: 1 if the seat played it in this simulation
-    done: Array  # the number of simulations so far
+    notes: Array
 
 
 @kernel
@@ -77,21 +82,21 @@ def _add(pool: Pool, plan: Plan, index: int, amount: Real) -> None:
 
 
 @kernel(inline=True)
-def _descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> int:
+def descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> int:
     """Follow the tree from its root, growing it at the end; return the length of the path.
 
     A visit counts on the way down and its value on the way up. In between it looks like a loss,
     which steers other threads elsewhere.
     """
-    state, depth = worker.states[1], 0
+    state, depth, at_root = worker.states[1], 0, True
     turn = contract.turn(rules, state)
     while True:
         move = 0
         while True:
-            seat, edge = (
-                pool.ints[node + rows.SEAT],
-                select(pool, node, plan.selection, worker.stream),
-            )
+            seat = pool.ints[node + rows.SEAT]
+            edge = worker.notes[FIRST_EDGES + depth] - 1 if at_root else -1
+            if edge < 0:
+                edge = select(pool, node, plan.selection, worker.stream)
             if depth == len(worker.path):
                 raise ValueError("a game went on for longer than its max_length")
             worker.path[depth, 0], worker.path[depth, 1] = node, edge
@@ -105,7 +110,7 @@ def _descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) ->
             node = rows.next_block(pool, node)
 
         contract.apply(rules, state, move)
-        key = combine(0, move)
+        key, at_root = combine(0, move), False
         while contract.turn(rules, state) == CHANCE:
             outcome = contract.sample_chance(rules, state, worker.stream)
             contract.apply_chance(rules, state, outcome)
@@ -123,6 +128,10 @@ def _descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) ->
                 return depth
             if not rows.publish(pool, link, key, node):
                 worker.space[rows.NEXT] = node
+                return depth
+            seats = plan.players if turn == EVERYONE else 1
+            if plan.stop_at_leaf and worker.space[rows.NEXT] - node > seats * rows.block_size(1):
+                worker.notes[LEAF] = node
                 return depth
 
 
@@ -215,7 +224,7 @@ def simulate(
         if atomics.load(stop, 0):
             return
         copy_record(state, worker.states[0])
-        path = worker.path[: _descend(rules, pool, plan, worker, root)]
+        path = worker.path[: descend(rules, pool, plan, worker, root)]
         node, edge = path[-1, 0], path[-1, 1]
         mover, proof = pool.ints[node + rows.SEAT], pool.reals[cell(pool, node, rows.PROOF, edge)]
         ended_in_tree = contract.turn(rules, state) == TERMINAL
@@ -227,8 +236,8 @@ def simulate(
         else:
             play_out(rules, plan, state, worker.stream, worker.played)
             scaled_returns(rules, plan, state, values)
-        back_up(pool, plan, path, worker.played, values, worker.done[0])
-        worker.done[0] += 1
+        back_up(pool, plan, path, worker.played, values, worker.notes[DONE])
+        worker.notes[DONE] += 1
         is_exact = plan.solver and (proof != 0 or (ended_in_tree and values[mover] in (0.0, 1.0)))
         if is_exact and _prove(pool, path, 2 * values[mover] - 1):
             return

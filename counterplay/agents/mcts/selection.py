@@ -63,7 +63,9 @@ def _means(pool: Pool, node: int, how: Selection, parent_visits: np.float32, out
             total = totals[edge] + weight * (amaf_totals[edge] + HALF)
             out[edge] = total / (visits[edge] + weight * count)
         return
-    untried = (total_of(totals) + HALF) / (parent_visits + ONE) if how.rule == PUCT else _UNTRIED
+    untried = _UNTRIED
+    if how.rule == PUCT:
+        untried = (total_of(totals) + pool.reals[node + rows.VALUE]) / (parent_visits + ONE)
     for edge in range(len(out)):
         out[edge] = totals[edge] / visits[edge] if visits[edge] > ZERO else untried
 

@@ -23,6 +23,7 @@ class NoGo(Game):
 
     state_dtype = rules.STATE
     features = playouts.FEATURES
+    baselines = ("random", "uct:simulations=100")
     search_defaults = {  # noqa: RUF012
         "rave": True,
         "exploration": 0.0,

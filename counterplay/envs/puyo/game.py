@@ -1,10 +1,14 @@
 """Puyo as a game: its options and notation."""
 
+import itertools
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
 
+import numpy as np
+
 from counterplay.core.game import Frame, Game
-from counterplay.core.jit import Record
+from counterplay.core.jit import Array, Record
 from counterplay.core.options import Range
 from counterplay.core.state import Move
 from counterplay.envs.puyo import field as fields
@@ -29,6 +33,7 @@ class Puyo(Game):
         *(f"{column}{side}" for side in "UD" for column in "123456"),
         "pass",
     )
+    baselines = ("random", "greedy")
     search_defaults = {"playout": "fused", "selection": "puct", "temperature": 0.1}  # noqa: RUF012
 
     def __init__(
@@ -47,6 +52,20 @@ class Puyo(Game):
     @property
     def has_chance(self) -> bool:
         return bool(self.rules.sequence == rules.RANDOM)
+
+    @cached_property
+    def observed_symmetries(self) -> tuple[Array, Array]:
+        """The colours may change places. Mirroring is no symmetry, because of column 3."""
+        colour_planes = [0, 5, *range(rules.PAIR_PLANES, rules.TURN_PLANE, fields.COLOURS)]
+        orders = np.array(list(itertools.permutations(range(fields.COLOURS))))
+        planes, area = (
+            np.tile(np.arange(rules.PLANES), (len(orders), 1)),
+            fields.HEIGHT * fields.WIDTH,
+        )
+        for first in colour_planes:
+            planes[:, first : first + fields.COLOURS] = first + orders
+        cells = (area * planes[:, :, None] + np.arange(area)).reshape(len(orders), -1)
+        return cells, np.tile(np.arange(self.num_actions), (len(orders), 1))
 
     def statistics(self, state: Record) -> dict[str, list[int]]:
         return {"longest_chain": state["longest"].tolist()}

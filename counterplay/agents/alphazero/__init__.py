@@ -1,0 +1,1 @@
+"""AlphaZero, for games with turns and with simultaneous moves."""

@@ -1,0 +1,110 @@
+"""The trained agent, and its file."""
+
+import copy
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+
+from counterplay.agents.alphazero import networks
+from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, check_game
+from counterplay.agents.alphazero.settings import SearchSettings
+from counterplay.core import rng, spec, storage
+from counterplay.core.agent import Agent, certain, checked_batch
+from counterplay.core.files import PathLike
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.options import Range
+from counterplay.core.view import View
+
+KIND = "alphazero network"
+CHECKPOINT = "checkpoint.safetensors"
+OWN_NETWORK = "your own"  # stored in place of its name, since a file must not choose code to run
+_GUMBEL_UP_TO = 100  # simulations; with more, PUCT plays better
+
+
+def tensors_of(network: torch.nn.Module) -> dict[str, Array]:
+    return {
+        f"network/{name}": t.cpu().numpy().reshape(t.shape or 1)
+        for name, t in network.state_dict().items()
+    }
+
+
+def read_network(game: Game, path: PathLike, own: Any = None) -> tuple[torch.nn.Module, Any, Any]:
+    """The network in a file, with all of the file's arrays and its info.
+
+    It may be for other options of the game, such as another NoGo layout, if the shapes agree.
+    """
+    trained_on = storage.header_of(path)["game"]
+    arrays, info = storage.load(path, KIND, None)
+    if (spec.parse(trained_on)[0], info["shape"]) != (game.name, list(game.observation_shape)):
+        raise ValueError(f"{path} is for {trained_on}, not {game.spec}")
+    design = info["settings"]
+    if own is None and design["network"] not in networks.NETWORKS:
+        raise ValueError(
+            f"{path} has a network of your own, so give it again as the option network"
+        )
+    network = networks.build(game, own or design["network"], design["filters"], design["blocks"])
+    for name, tensor in network.state_dict().items():
+        if (stored := arrays[f"network/{name}"]).size != tensor.numel():
+            raise ValueError(f"{path} does not fit this network: {name} has another shape")
+        tensor.copy_(torch.from_numpy(stored).reshape(tensor.shape))
+    return network, arrays, info
+
+
+class AlphaZero(Agent):
+    """A policy-value network with tree search; with no simulations, the policy alone."""
+
+    history: list[dict[str, float]]  # of each round, for the agent that `train` returns
+
+    def __init__(
+        self, game: Game, network: torch.nn.Module, simulations: int, device: str = "cpu"
+    ) -> None:
+        super().__init__(game)
+        check_game(game)
+        self.network = network
+        self._evaluate = networks.Evaluator(network, device, "float32")
+        self.searches = simulations > 0
+        if self.searches:
+            small = simulations <= _GUMBEL_UP_TO
+            settings = SearchSettings(simulations, "gumbel" if small else "puct")
+            self._searcher = Searcher(game, settings, 1, leaves_each=1 if small else 8)
+        else:
+            self.policy_batch = self._policy_batch
+
+    def _policy_batch(self, observations: Array, masks: Array) -> Array:
+        return self._evaluate(*checked_batch(self.game, observations, masks))[0]
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        if view := self.first_view():
+            self.policy(view)
+
+    def policy(self, view: View) -> Array:
+        if not self.searches:
+            return super().policy(view)
+        self.check(view)
+        if len(legal := view.legal_actions()) == 1:
+            return certain(view, legal[0])
+        dice = np.random.default_rng(rng.next_seed(self.stream))
+        network = CachedNetwork(self._evaluate, 4096, self.game.num_actions)
+        results = self._searcher.search(view.data(), network, dice, exploring=False)
+        if self.game.simultaneous:  # which needs a mixed strategy
+            return results.policies[0, view.seat].astype(float)
+        return certain(view, results.actions[0, view.seat])
+
+    @classmethod
+    def load(
+        cls,
+        game: Game,
+        path: PathLike,
+        simulations: Annotated[int, Range(0, 100_000)] = 400,
+        device: str = "cpu",
+        network: Any = None,
+    ) -> "AlphaZero":
+        return cls(game, read_network(game, path, network)[0], simulations, device)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "AlphaZero":
+        twin = copy.copy(self)  # the weights are only read, and a search leaves nothing behind
+        twin.stream = self.stream.copy()
+        return twin

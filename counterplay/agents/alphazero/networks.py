@@ -1,0 +1,168 @@
+"""Policy-value networks. Each maps observations to (logits, the observer's value from -1 to 1)."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from counterplay.core.errors import unknown
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.registry import imported
+
+Outputs = tuple[torch.Tensor, torch.Tensor]
+
+
+class _Convolution(nn.Sequential):
+    def __init__(self, inputs: int, outputs: int, size: int = 3) -> None:
+        super().__init__(
+            nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False), nn.BatchNorm2d(outputs)
+        )
+
+
+class _Residual(nn.Module):
+    def __init__(self, filters: int) -> None:
+        super().__init__()
+        self.first, self.second = _Convolution(filters, filters), _Convolution(filters, filters)
+
+    def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        return self.second(self.first(planes).relu_()).add_(planes).relu_()
+
+
+def _tower(game: Game, filters: int, blocks: int) -> nn.Sequential:
+    stem = _Convolution(game.observation_shape[0], filters)
+    return nn.Sequential(stem, nn.ReLU(inplace=True), *(_Residual(filters) for _ in range(blocks)))
+
+
+class _DenseHeads(nn.Module):
+    def __init__(self, body: nn.Module, features: int, game: Game) -> None:
+        super().__init__()
+        self.body, self.heads = body, nn.Linear(features, game.num_actions + 1)
+
+    def forward(self, observations: torch.Tensor) -> Outputs:
+        outputs = self.heads(self.body(observations))
+        return outputs[:, 1:], outputs[:, 0].tanh()
+
+
+class _Spatial(nn.Module):
+    """A ResNet whose policy keeps track of where things are, which average pooling forgets."""
+
+    def __init__(self, game: Game, filters: int, blocks: int) -> None:
+        super().__init__()
+        area = game.observation_size // game.observation_shape[0]
+        self.tower = _tower(game, filters, blocks)
+        if game.num_actions == area:  # an action for each point
+            self.policy = nn.Sequential(nn.Conv2d(filters, 1, 1), nn.Flatten())
+        else:
+            self.policy = nn.Sequential(
+                _Convolution(filters, 8, 1),
+                nn.ReLU(),
+                nn.Flatten(),
+                nn.Linear(8 * area, game.num_actions),
+            )
+        self.value = nn.Sequential(nn.Linear(filters, 64), nn.ReLU(), nn.Linear(64, 1), nn.Tanh())
+
+    def forward(self, observations: torch.Tensor) -> Outputs:
+        planes = self.tower(observations)
+        return self.policy(planes), self.value(planes.mean(dim=(2, 3)))[:, 0]
+
+
+def _resnet(game: Game, filters: int, blocks: int) -> nn.Module:
+    pooled = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(filters, 128), nn.ReLU()
+    return _DenseHeads(nn.Sequential(_tower(game, filters, blocks), *pooled), 128, game)
+
+
+def _cnn(game: Game, filters: int, blocks: int) -> nn.Module:
+    planes, height, width = game.observation_shape
+    body = nn.Sequential(
+        *(nn.Conv2d(planes, filters, 3, padding=1), nn.ReLU()),
+        *(nn.Conv2d(filters, 2 * filters, 3, padding=1), nn.ReLU()),
+        *(nn.MaxPool2d(2, ceil_mode=True), nn.Dropout(0.25), nn.Flatten()),
+        *(nn.Linear(2 * filters * -(-height // 2) * -(-width // 2), 128), nn.ReLU()),
+    )
+    return _DenseHeads(body, 128, game)
+
+
+def _mlp(game: Game, filters: int, blocks: int) -> nn.Module:
+    width = 4 * filters
+    layers = nn.Linear(game.observation_size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+    return _DenseHeads(nn.Sequential(nn.Flatten(), *layers), width, game)
+
+
+NETWORKS = {"spatial": _Spatial, "resnet": _resnet, "cnn": _cnn, "mlp": _mlp}
+
+
+def build(game: Game, network: Any, filters: int, blocks: int) -> nn.Module:
+    """A new network, by its name, or from a user's `f(game)`."""
+    if isinstance(network, str) and network.startswith("py:"):
+        network = imported(network.removeprefix("py:"))
+    if isinstance(network, nn.Module):
+        module = copy.deepcopy(network)
+    elif callable(network):
+        module = network(game)
+    elif network not in NETWORKS:
+        raise unknown("network", network, [*NETWORKS, "py:module.function"])
+    elif network != "mlp" and len(game.observation_shape) != 3:
+        raise ValueError(f"{game.spec} is not observed as planes, so it needs network=mlp")
+    else:
+        module = NETWORKS[network](game, filters, blocks)
+    with torch.no_grad():
+        outputs = module.eval()(torch.zeros(2, *game.observation_shape))
+    shapes = [tuple(part.shape) for part in outputs] if isinstance(outputs, tuple) else "one tensor"
+    if shapes not in ([(2, game.num_actions), (2,)], [(2, game.num_actions), (2, 1)]):
+        raise ValueError(
+            f"for 2 observations a network must return logits of shape (2, {game.num_actions}) "
+            f"and values of shape (2,), not {shapes}"
+        )
+    return module
+
+
+def checked_device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
+
+
+def laid_out(tensor: torch.Tensor) -> torch.Tensor:
+    """Planes with their channels last, which convolutions run faster on."""
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.dim() == 4 else tensor
+
+
+class Evaluator:
+    """A frozen copy of a network, made cheap to run: batch norm folded in, and fewer bits."""
+
+    def __init__(self, network: nn.Module, device: str = "cpu", precision: str = "auto") -> None:
+        self._device, self._network = checked_device(device), copy.deepcopy(network).eval()
+        for part in self._network.modules():
+            if isinstance(part, _Convolution):
+                layers: Any = list(part)
+                part[0], part[1] = fuse_conv_bn_eval(*layers), nn.Identity()
+        is_ours = type(network).__module__ == __name__
+        if precision == "auto":
+            is_native = self._device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+            precision = "bfloat16" if is_native and is_ours else "float32"
+        self._type = getattr(torch, precision)
+        self._network.to(self._device, self._type)
+        self._channels_last = is_ours
+        if is_ours:
+            self._network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @torch.inference_mode()
+    def __call__(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        """Priors over the legal actions, and values."""
+        count = len(observations)
+        # Each new size of batch costs a new plan for every convolution, so use few sizes.
+        step = max(1 << max(count.bit_length() - 3, 0), 1)
+        inputs = torch.from_numpy(observations).to(self._device, self._type)
+        inputs = torch.cat([inputs, inputs[: -count % step]])
+        logits, values = self._network(laid_out(inputs) if self._channels_last else inputs)
+        logits, values = (part[:count].float().cpu().numpy() for part in (logits, values))
+        if np.isnan(logits).any() or not np.isfinite(values).all():
+            raise ValueError("the network gave NaN")
+        logits = np.where(masks, logits.clip(-1e30, 1e30), -np.inf)
+        priors = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return priors / priors.sum(axis=1, keepdims=True), values.reshape(count).clip(-1, 1)

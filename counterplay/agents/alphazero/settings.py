@@ -1,0 +1,66 @@
+"""The settings of a training run, from keywords or a TOML file."""
+
+import codecs
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from counterplay.core.files import PathLike
+from counterplay.core.options import Count, Range
+from counterplay.core.threads import Threads
+
+Share = Annotated[float, Range(0, 1)]
+_MAX_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    simulations: Annotated[int, Range(1, 100_000)] = 32  # the paper has 800
+    root: Literal["gumbel", "puct"] = "gumbel"  # Gumbel's improves the policy on any budget
+    considered: Annotated[int, Range(2, 1024)] = 16  # the actions that a Gumbel root samples
+    exploration: Annotated[float, Range(0, 10)] = 0.7  # PUCT's, for values from 0 to 1
+    noise: Share = 0.25  # the share of Dirichlet noise in a PUCT root's priors, as in the paper
+    temperature_moves: Annotated[int, Range(0)] = 12  # a PUCT root draws these by its visits
+    cache: Annotated[int, Range(0, 10**7)] = 100_000  # the entries of each cache, for each worker
+
+
+@dataclass(frozen=True)
+class Settings(SearchSettings):
+    network: Any = "spatial"  # or cnn, resnet, mlp; or f(game) -> module, or its py: name
+    filters: Annotated[int, Range(1, 1024)] = 32  # the paper has 256
+    blocks: Annotated[int, Range(0, 100)] = 4  # the paper has 19
+
+    games: Annotated[int, Range(1, 100_000)] = 256  # of self-play in a round
+    also: Sequence[str] = ()  # other options of the game, as specs, that share those games
+    window: Count = 200_000  # the latest positions, from which batches are drawn
+    passes: Annotated[float, Range(0.01, 100)] = 3.0  # how often a position is drawn, on average
+    batch: Annotated[int, Range(2, 65_536)] = 256
+    rate: Annotated[float, Range(0, 10**9)] = (
+        0.002  # AdamW's; it falls tenfold in a run's last third
+    )
+    weight_decay: Share = 0.01
+    search_value: Share = (
+        0.3  # the share of the search's value in the target; the rest is the result
+    )
+
+    check_games: Annotated[int, Range(2, 10**6)] = 200  # against each rival, after each round
+    baselines: Sequence[str] | None = None  # the rivals; by default the game's own
+    workers: Threads | None = None  # one for each core
+    device: str = "cpu"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of the network in self-play
+    seed: Annotated[int, Range(0)] = 0
+
+
+def read_settings(path: PathLike) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
+        content = file.read(_MAX_BYTES + 1)
+    if len(content) > _MAX_BYTES:
+        raise ValueError(f"{path} is over the limit of {_MAX_BYTES:,} bytes")
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        table = tomllib.loads(content.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not TOML: {error}") from None
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}

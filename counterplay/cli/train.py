@@ -1,0 +1,56 @@
+"""`counterplay train`"""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
+from counterplay.core.errors import brief
+from counterplay.core.options import checked
+
+EXTRA_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+def command(
+    context: typer.Context,
+    algorithm: Annotated[str, typer.Argument(help="alphazero")],
+    game: GameArgument,
+    out: Annotated[Path, typer.Option(help="A new folder, or with --resume the run's own.")],
+    minutes: Annotated[
+        float | None, typer.Option(help="In all, those before a resume too.")
+    ] = None,
+    rounds: Annotated[int | None, typer.Option(help="In all.")] = None,
+    settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    ray: Annotated[
+        str | None, typer.Option(help="Play on the Ray cluster at this address.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train by self-play. Any setting is a flag too, such as --device cuda or --simulations 64."""
+    from counterplay.agents.alphazero.training import train
+
+    checked("algorithm", algorithm, Literal["alphazero"])
+    options = _settings(context.args)
+    options |= {"settings": settings, "resume": resume, "ray": ray}
+
+    def report(agent: Any) -> None:
+        last = agent.history[-1] if agent.history else {}
+        lines = [f"{name:42}{value:12.3f}" for name, value in last.items()]
+        data = {"checkpoint": str(agent), "history": agent.history}
+        show(as_json, data, "\n".join([f"round {len(agent.history)}", *lines, f"saved {agent}"]))
+
+    run_then_report(lambda: train(game, out, minutes, rounds, progress=True, **options), report)
+
+
+def _settings(words: list[str]) -> dict[str, Any]:
+    settings, rest = {}, iter(words)
+    for word in rest:
+        flag = re.fullmatch(r"--([\w-]+)(?:=(.*))?", word)
+        value = flag and (next(rest, None) if flag[2] is None else flag[2])
+        if not flag or value is None:
+            raise ValueError(f"expected a setting as --name value, not {brief(word)}")
+        settings[flag[1].replace("-", "_")] = value
+    return settings
