@@ -37,9 +37,10 @@ def uniform(observations, masks):
     )
 
 
-@pytest.mark.parametrize("root", ["gumbel", "puct"])
-def test_a_game_with_turns_is_learned_from_nothing(root, tmp_path):
+@pytest.mark.parametrize(("root", "simulations"), [("gumbel", 32), ("puct", 100)])
+def test_a_game_with_turns_is_learned_from_nothing(root, simulations, tmp_path):
     settings = {"games": 100, "root": root, "batch": 64, "filters": 16, "blocks": 1, "workers": 1}
+    settings["simulations"] = simulations
     agent = cp.train("nogo:size=5", out=tmp_path, rounds=5, baselines=["random"], **settings)
     before, after = (
         cp.match(
@@ -49,7 +50,6 @@ def test_a_game_with_turns_is_learned_from_nothing(root, tmp_path):
     )
     assert before.interval[0][1] < 0.15 < after.interval[0][0]
     assert agent.history[-1]["Elo/policy"] > 0
-    assert agent.history[-1]["shares/search cache hits"] > 0.05
     assert {"curves.png", "replay", "rounds"} < {path.name for path in tmp_path.iterdir()}
     assert list(tmp_path.glob("events.*"))
 
@@ -74,6 +74,39 @@ def test_search_alone_finds_a_win_that_the_network_knows_nothing_of(root):
     state.step(results.actions[0, 0])
     assert cp.agent("mcts", state.game).search(state.view(1)).proven == -1
     assert results.values[0, 0] > 0.5
+
+
+def test_batched_leaves_never_pass_a_node_that_the_network_has_not_judged():
+    state, batches = played("nogo"), []
+
+    def sure(observations, masks):
+        batches.append(observations[:, :2].sum(axis=(1, 2, 3)))  # the stones on each board
+        priors = np.eye(81, dtype=np.float32)[masks.argmax(axis=1)]
+        return priors, np.zeros(len(masks), np.float32)
+
+    searcher = Searcher(state.game, SearchSettings(8, "puct", exploration=10), 1, leaves_each=8)
+    searcher.search(state.view(0).data(), sure, np.random.default_rng(0), exploring=False)
+    assert [batch.tolist() for batch in batches] == [[stones] for stones in range(9)]
+
+
+def test_a_simultaneous_gumbel_root_pairs_actions_at_random():
+    """Paired by rank, each action would meet only itself, and all would seem worth 0."""
+    game = cp.load("rps", matrix=[[0, 1], [-1, 0]])
+
+    def leaning(observations, masks):
+        return np.tile(np.float32([0.6, 0.4]), (len(masks), 1)), np.zeros(len(masks), np.float32)
+
+    states = np.repeat(played(game).view(0).data(), 200)
+    results = Searcher(game, SearchSettings(2), 200).search(
+        states, leaning, np.random.default_rng(0), False
+    )
+    assert 0.3 < results.values.mean() < 0.7
+
+
+def test_equal_positions_may_share_a_search():
+    game, settings = cp.load(SMALL), Settings(4, share_searches=True)
+    games = selfplay.play(game, networks.build(game, "mlp", 4, 0), settings, 30, 0)
+    assert games.counts["repeats"] >= 29
 
 
 def test_sequential_halving_spends_its_visits_in_phases():

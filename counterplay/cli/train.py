@@ -46,11 +46,16 @@ def command(
 
 
 def _settings(words: list[str]) -> dict[str, Any]:
-    settings, rest = {}, iter(words)
+    settings: dict[str, Any] = {}
+    rest = iter(words)
     for word in rest:
         flag = re.fullmatch(r"--([\w-]+)(?:=(.*))?", word)
         value = flag and (next(rest, None) if flag[2] is None else flag[2])
         if not flag or value is None:
             raise ValueError(f"expected a setting as --name value, not {brief(word)}")
-        settings[flag[1].replace("-", "_")] = value
+        name = flag[1].replace("-", "_")
+        if name in ("also", "baselines"):  # lists of specs, with a flag for each
+            settings.setdefault(name, []).append(value)
+        elif settings.setdefault(name, value) != value:
+            raise ValueError(f"--{flag[1]} is given twice")
     return settings

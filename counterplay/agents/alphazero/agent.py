@@ -1,6 +1,7 @@
 """The trained agent, and its file."""
 
 import copy
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from counterplay.core.view import View
 KIND = "alphazero network"
 CHECKPOINT = "checkpoint.safetensors"
 OWN_NETWORK = "your own"  # stored in place of its name, since a file must not choose code to run
-_GUMBEL_UP_TO = 100  # simulations; with more, PUCT plays better
+_GUMBEL_UP_TO = 100  # simulations; with more, leaves are batched under a PUCT root
 
 
 def tensors_of(network: torch.nn.Module) -> dict[str, Array]:
@@ -65,12 +66,15 @@ class AlphaZero(Agent):
         self.network = network
         self._evaluate = networks.Evaluator(network, device, "float32")
         self.searches = simulations > 0
-        if self.searches:
-            small = simulations <= _GUMBEL_UP_TO
-            settings = SearchSettings(simulations, "gumbel" if small else "puct")
-            self._searcher = Searcher(game, settings, 1, leaves_each=1 if small else 8)
-        else:
+        self._simulations = simulations
+        if not self.searches:
             self.policy_batch = self._policy_batch
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        small = self._simulations <= _GUMBEL_UP_TO
+        settings = SearchSettings(self._simulations, "gumbel" if small else "puct")
+        return Searcher(self.game, settings, 1, leaves_each=1 if small else 8)
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         return self._evaluate(*checked_batch(self.game, observations, masks))[0]
@@ -89,7 +93,7 @@ class AlphaZero(Agent):
         dice = np.random.default_rng(rng.next_seed(self.stream))
         network = CachedNetwork(self._evaluate, 4096, self.game.num_actions)
         results = self._searcher.search(view.data(), network, dice, exploring=False)
-        if self.game.simultaneous:  # which needs a mixed strategy
+        if self.game.simultaneous:  # the search's own mixed strategy
             return results.policies[0, view.seat].astype(float)
         return certain(view, results.actions[0, view.seat])
 
@@ -105,6 +109,7 @@ class AlphaZero(Agent):
         return cls(game, read_network(game, path, network)[0], simulations, device)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AlphaZero":
-        twin = copy.copy(self)  # the weights are only read, and a search leaves nothing behind
+        twin = copy.copy(self)  # the weights are only read
         twin.stream = self.stream.copy()
+        vars(twin).pop("_searcher", None)
         return twin

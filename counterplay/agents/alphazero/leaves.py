@@ -12,7 +12,7 @@ from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts import search
 from counterplay.agents.mcts.pool import NO_NODE, Pool, int_row, row
 from counterplay.agents.mcts.search import NOTES
-from counterplay.core import contract, lanes
+from counterplay.core import contract, lanes, rng
 from counterplay.core.contract import EVERYONE, MAX_ACTIONS, MAX_PLAYERS
 from counterplay.core.jit import Array, Record, Rules, kernel
 from counterplay.core.memory import copy_record, scratch
@@ -96,16 +96,35 @@ def _improved_logits(pool: Pool, node: int, out: Array) -> None:
 
 
 @kernel
-def _best_with_visits(pool: Pool, node: int, gumbels: Array, wanted: float) -> int:
-    """Of the edges whose visits are closest to those wanted, the best by its Gumbel score."""
+def _best_with_visits(pool: Pool, node: int, gumbels: Array, wanted: float, rank: int) -> int:
+    """Of the edges whose visits are closest to those wanted, that of a rank by Gumbel score."""
     scores, visits = scratch(MAX_ACTIONS, np.float64), row(pool, node, rows.VISITS)
     _improved_logits(pool, node, scores)
-    best, best_score = 0, -np.inf
     for edge, action in enumerate(int_row(pool, node, rows.ACTION)):
-        score = scores[edge] + gumbels[action] - 1e7 * abs(visits[edge] - wanted)
-        if score > best_score:
-            best, best_score = edge, score
+        scores[edge] += gumbels[action] - 1e7 * abs(visits[edge] - wanted)
+    best = 0
+    for _ in range(rank + 1):
+        for edge in range(len(visits)):
+            best = edge if scores[edge] > scores[best] else best
+        scores[best] = -np.inf
     return best
+
+
+@kernel
+def _halving_edge(pool: Pool, trees: Trees, tree: int, node: int) -> int:
+    """Any of the edges still due in this pass of sequential halving.
+
+    In order of merit, two seats that move at once would only ever meet their equals in rank.
+    """
+    count, begun = pool.ints[node + rows.COUNT], trees.begun[tree]
+    schedule, due = trees.schedule[min(count, len(trees.schedule) - 1)], 1
+    while begun + due < len(schedule) and schedule[begun + due] == schedule[begun]:
+        due += 1
+    gumbels, rank = (
+        trees.gumbels[tree, pool.ints[node + rows.SEAT]],
+        rng.below(trees.streams[tree], due),
+    )
+    return _best_with_visits(pool, node, gumbels, schedule[begun], rank)
 
 
 @kernel
@@ -128,11 +147,7 @@ def gather(
             copy_record(state, trees.states[tree, 0])
             notes[:], node = 0, trees.roots[tree]
             for block in range(_blocks(rules, state, plan.players) if len(trees.schedule) else 0):
-                considered = min(pool.ints[node + rows.COUNT], len(trees.schedule) - 1)
-                gumbels = trees.gumbels[tree, pool.ints[node + rows.SEAT]]
-                edge = _best_with_visits(
-                    pool, node, gumbels, trees.schedule[considered, trees.begun[tree]]
-                )
+                edge = _halving_edge(pool, trees, tree, node)
                 notes[search.FIRST_EDGES + block], node = edge + 1, rows.next_block(pool, node)
             trees.begun[tree] += 1
             path = waiting.paths[waiting.counts[0]]
@@ -140,7 +155,13 @@ def gather(
                 trees.states[tree], trees.streams[tree], trees.spaces[tree], path, played, notes
             )
             depth = search.descend(rules, pool, plan, worker, trees.roots[tree])
+            if notes[search.LEAF] == search.UNJUDGED:  # take it back, and wait for the network
+                for step in range(depth):
+                    row(pool, path[step, 0], rows.VISITS)[path[step, 1]] -= 1
+                trees.begun[tree] -= 1
+                break
             if notes[search.LEAF] != NO_NODE:
+                pool.ints[notes[search.LEAF] + rows.MARK] = 1
                 _wait(rules, pool, state, plan.players, notes[search.LEAF], depth, waiting)
             else:  # the game is over, or a long run of forced moves has filled the tree's range
                 search.play_out(rules, plan, state, worker.stream, played)
@@ -156,7 +177,7 @@ def finish(
     values = scratch(MAX_PLAYERS, np.float64)
     for simulation in range(waiting.counts[0]):
         depth, first, blocks, question = waiting.about[simulation]
-        node, lead, answers = first, 0.0, 0
+        node, lead, answers, pool.ints[first + rows.MARK] = first, 0.0, 0, 0
         for _ in range(blocks):
             actions, own = int_row(pool, node, rows.ACTION), row(pool, node, rows.PRIOR)
             if len(actions) > 1:
@@ -216,7 +237,7 @@ def conclude(
             for edge in range(len(edges)):
                 weight = np.exp(scores[edge] - top) if len(trees.schedule) else visits[edge]
                 policies[tree, seat, edges[edge]] = weight
-            best = _best_with_visits(pool, node, trees.gumbels[tree, seat], most)
+            best = _best_with_visits(pool, node, trees.gumbels[tree, seat], most, 0)
             actions[tree, seat] = edges[best]
             values[tree, seat] = 2 * row(pool, node, rows.TOTAL)[best] / max(visits[best], 1) - 1
             node = rows.next_block(pool, node)

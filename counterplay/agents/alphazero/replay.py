@@ -34,6 +34,15 @@ class Positions(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def check_symmetries(game: Game) -> None:
+    cells, actions = game.observed_symmetries
+    for images, size in (cells, game.observation_size), (actions, game.num_actions):
+        if images.shape != (len(cells), size) or (np.sort(images) != np.arange(size)).any():
+            raise ValueError(
+                f"each symmetry of {game.spec} must be a permutation of 0 to {size - 1}"
+            )
+
+
 @kernel
 def _copy_images(source: Array, rows: Array, images: Array, chosen: Array, out: Array) -> None:
     for index in range(len(rows)):

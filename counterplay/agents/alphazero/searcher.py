@@ -41,7 +41,8 @@ def halving_schedule(considered: int, simulations: int) -> Array:
         wanted: list[int] = []
         while len(wanted) < simulations:
             for _ in range(max(simulations // (phases * left), 1)):
-                wanted, visits = wanted + [visits] * left, visits + 1
+                wanted += [visits] * left
+                visits += 1
             left = max(left // 2, min(actions, 2))
         schedule[actions] = wanted[:simulations]
     return schedule

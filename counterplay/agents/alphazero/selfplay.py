@@ -30,42 +30,29 @@ class Games:
 
 
 class _Player:
-    """The search, with a cache of its results. Its weights never change."""
+    """The search, with a network whose weights never change."""
 
     def __init__(self, game: Game, network: Any, settings: Settings, count: int, seed: int) -> None:
         evaluator = Evaluator(network, settings.device, settings.precision)
         self.network = CachedNetwork(evaluator, settings.cache, game.num_actions)
         self.searcher, self.dice = Searcher(game, settings, count), np.random.default_rng(seed)
         self.settings, self.repeats = settings, 0
-        # With chance, positions hardly repeat.
-        self._room = 0 if game.has_chance else settings.cache
-        self._known: dict[int, tuple[Array, ...]] = {}
 
     def decide(self, states: Array, keys: Array, move_number: int) -> Results:
-        """A position that was searched before is played by a draw from the policy found then."""
-        is_new = np.ones(len(states), bool)
-        if self._room:
-            is_new = np.isin(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
-            is_new &= [key not in self._known for key in keys.tolist()]
-        found = self.searcher.search(states[is_new], self.network, self.dice, exploring=True)
-        results = Results(*(np.zeros((len(states), *part.shape[1:]), part.dtype) for part in found))
-        for whole, part in zip(results, found, strict=True):
-            whole[is_new] = part
-        if self._room:
-            self._known.update(zip(keys[is_new].tolist(), zip(*found, strict=True), strict=True))
-            for row in np.flatnonzero(~is_new):
-                for whole, part in zip(results, self._known[int(keys[row])], strict=True):
-                    whole[row] = part
-            self.repeats += int((~is_new).sum())
-            if len(self._known) > self._room:
-                self._known.clear()
-        early = self.settings.root == "puct" and move_number < self.settings.temperature_moves
-        drawn = (results.policies / self.dice.exponential(size=results.policies.shape)).argmax(
-            axis=2
-        )
-        return results._replace(
-            actions=np.where((~is_new | early)[:, None], drawn, results.actions)
-        )
+        """Games that share another's search draw their own moves from the policy that it found."""
+        settings, everyone = self.settings, np.arange(len(states))
+        first = shared = everyone
+        if settings.share_searches:
+            _, first, shared = np.unique(keys, return_index=True, return_inverse=True)
+        found = self.searcher.search(states[first], self.network, self.dice, exploring=True)
+        policies, actions, values = (part[shared] for part in found)
+        self.repeats += len(states) - len(first)
+        if settings.root == "puct":
+            draws = np.full(len(states), move_number < settings.temperature_moves)
+        else:
+            draws = first[shared] != everyone
+        drawn = (policies / self.dice.exponential(size=policies.shape)).argmax(axis=2)
+        return Results(policies, np.where(draws[:, None], drawn, actions), values)
 
 
 def play(

@@ -23,7 +23,7 @@ class SearchSettings:
     exploration: Annotated[float, Range(0, 10)] = 0.7  # PUCT's, for values from 0 to 1
     noise: Share = 0.25  # the share of Dirichlet noise in a PUCT root's priors, as in the paper
     temperature_moves: Annotated[int, Range(0)] = 12  # a PUCT root draws these by its visits
-    cache: Annotated[int, Range(0, 10**7)] = 100_000  # the entries of each cache, for each worker
+    cache: Annotated[int, Range(0, 10**7)] = 100_000  # the network outputs that a worker keeps
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,12 @@ class Settings(SearchSettings):
     blocks: Annotated[int, Range(0, 100)] = 4  # the paper has 19
 
     games: Annotated[int, Range(1, 100_000)] = 256  # of self-play in a round
+    share_searches: bool = False  # search equal positions once: faster, with less varied openings
     also: Sequence[str] = ()  # other options of the game, as specs, that share those games
     window: Count = 200_000  # the latest positions, from which batches are drawn
     passes: Annotated[float, Range(0.01, 100)] = 3.0  # how often a position is drawn, on average
     batch: Annotated[int, Range(2, 65_536)] = 256
-    rate: Annotated[float, Range(0, 10**9)] = (
-        0.002  # AdamW's; it falls tenfold in a run's last third
-    )
+    rate: Annotated[float, Range(0, 10**9)] = 0.002  # AdamW's; it falls in a run's last third
     weight_decay: Share = 0.01
     search_value: Share = (
         0.3  # the share of the search's value in the target; the rest is the result

@@ -19,9 +19,9 @@ from counterplay.agents.alphazero.agent import (
     read_network,
     tensors_of,
 )
-from counterplay.agents.alphazero.replay import Positions, Replay
+from counterplay.agents.alphazero.replay import Positions, Replay, check_symmetries
 from counterplay.agents.alphazero.run_folder import Record, RunFolder
-from counterplay.agents.alphazero.searcher import check_game
+from counterplay.agents.alphazero.searcher import Searcher, check_game
 from counterplay.agents.alphazero.selfplay import Games
 from counterplay.agents.alphazero.settings import Settings, read_settings
 from counterplay.agents.alphazero.workers import RayCluster, Threads
@@ -46,8 +46,10 @@ class Trainer:
         self.games = [game, *map(load, settings.also)]
         for other in self.games:
             check_game(other)
+            check_symmetries(other)
             if (other.name, other.observation_shape) != (game.name, game.observation_shape):
                 raise ValueError(f"{other.spec} cannot share a network with {game.spec}")
+        Searcher(game, settings, min(settings.games, _GAMES_A_JOB))  # refuse too big a one now
         names = game.baselines if settings.baselines is None else settings.baselines
         self.baselines = {name: make_agent(name, game) for name in names}
         self.device, self.replay = networks.checked_device(settings.device), Replay(settings.window)
@@ -172,7 +174,9 @@ class Trainer:
         """The bare policy against the baselines and an earlier one, which is cheap in batches."""
         game, games, gap = self.game, self.settings.check_games, min(_CHECK_GAP, number)
         own = self.network if self.is_own else None
-        earlier = read_network(game, self.folder.round_file(number - gap), own)[0]
+        if not (path := self.folder.round_file(number - gap)).exists():  # it has been tidied away
+            path, gap = self.folder.checkpoint, 1
+        earlier = read_network(game, path, own)[0]
         rivals = self.baselines | {"an earlier round": AlphaZero(game, earlier, 0)}
         policy = AlphaZero(game, self.network, 0, self.settings.device)
         results = {
