@@ -59,7 +59,8 @@ def read_settings(path: PathLike) -> dict[str, Any]:
         raise ValueError(f"{path} is over the limit of {_MAX_BYTES:,} bytes")
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        table = tomllib.loads(content.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+        text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+        table = tomllib.loads("\n".join(text.splitlines()))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not TOML: {error}") from None
     return {name.lower().replace("-", "_"): value for name, value in table.items()}

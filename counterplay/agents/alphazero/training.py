@@ -261,6 +261,8 @@ def train(
     if not (minutes or rounds):
         raise ValueError("give the minutes or the rounds to train for")
     options = (read_settings(settings) if settings else {}) | options
+    if str(options.get("network")).lower() in networks.NETWORKS:
+        options["network"] = options["network"].lower()
     if resume:
         header = storage.header_of(folder.checkpoint)
         stored = header["info"]["settings"]
