@@ -8,6 +8,7 @@ import time
 import tracemalloc
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pyspiel
@@ -48,7 +49,7 @@ class LiteEFG:
 
 
 def seconds_to_target(step: Callable[[], Any], exploitability: Callable[[], float]) -> float:
-    """A rival's time in its iterations alone, measuring after each 3% more of them, as we do."""
+    """A rival's time in its iterations alone, measuring after each 3% more of them."""
     seconds, done = 0.0, 0
     while not done or exploitability() > TARGET:
         count, began = 1 + int(0.03 * done), time.perf_counter()
@@ -98,19 +99,22 @@ def scaling_row(game: str) -> Row:
 
 
 def run(arguments: Namespace) -> Iterator[Row]:
-    work = "Leduc CFR+ iterations"
-    ours = rate(lambda: cp.solve("leduc", "cfr+", 5000).info["iterations"])
-    spiel = pyspiel.CFRPlusSolver(pyspiel.load_game("leduc_poker"))
-    yield versus(
-        work, ours, "OpenSpiel", rate(repeated(spiel.evaluate_and_update_policy, 5)), "250x"
-    )
-    yield versus(work, ours, "LiteEFG", rate(repeated(LiteEFG("CFRplus").iterate, 20)), "40x")
-    leduc = pyspiel.load_game("leduc_poker")
+    def ours(solver: str, iterations: int) -> Callable[[], float]:
+        return partial(rate, lambda: cp.solve("leduc", solver, iterations).info["iterations"])
+
+    def theirs(step: Callable[[], Any], count: int) -> Callable[[], float]:
+        return partial(rate, repeated(step, count))
+
+    work, leduc = "Leduc CFR+ iterations", pyspiel.load_game("leduc_poker")
+    spiel = theirs(pyspiel.CFRPlusSolver(leduc).evaluate_and_update_policy, 5)
+    yield versus(work, ours("cfr+", 5000), "OpenSpiel", spiel, "250x")
+    yield versus(work, ours("cfr+", 5000), "LiteEFG", theirs(LiteEFG("CFRplus").iterate, 20), "40x")
     yield from race_rows(leduc)
 
-    ours = rate(lambda: cp.solve("leduc", "mccfr", 300_000).info["iterations"])
-    theirs = rate(repeated(pyspiel.ExternalSamplingMCCFRSolver(leduc).run_iteration, 1000))
-    yield versus("Leduc MCCFR iterations, external", ours, "OpenSpiel", theirs, "20x")
+    spiel = theirs(pyspiel.ExternalSamplingMCCFRSolver(leduc).run_iteration, 1000)
+    yield versus(
+        "Leduc MCCFR iterations, external", ours("mccfr", 300_000), "OpenSpiel", spiel, "20x"
+    )
 
     nash = cp.solve("leduc")
     seconds = 1 / rate(lambda: bool(cp.exploitability("leduc", nash)))

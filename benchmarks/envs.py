@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pettingzoo
@@ -43,7 +44,7 @@ def batched_rate(game: str) -> float:
     return rate(lambda: len(env.step(env.sample_actions()).rewards), clock=time.process_time)
 
 
-def pgx_rate(name: str) -> float:
+def pgx_meter(name: str) -> Callable[[], float]:
     """The same for pgx, with the whole step and 100 of them in a row compiled as one."""
     import jax
     import pgx
@@ -61,7 +62,9 @@ def pgx_rate(name: str) -> float:
     keys = jax.random.split(jax.random.PRNGKey(0), BATCH)
     first = jax.vmap(env.init)(keys)
     many = jax.jit(lambda state: jax.lax.scan(advance, state, keys[:100]))
-    return rate(lambda: len(jax.block_until_ready(many(first))[1]) * BATCH, clock=time.process_time)
+    return partial(
+        rate, lambda: len(jax.block_until_ready(many(first))[1]) * BATCH, clock=time.process_time
+    )
 
 
 def vector_rate(game: str, opponent: Any) -> float:
@@ -99,8 +102,12 @@ def memory_growth(steps: int) -> float:
 
 def run(arguments: Namespace) -> Iterator[Row]:
     ours, theirs = cp.aec_env("leduc"), pettingzoo.make("aec", "classic/leduc_holdem-v4")
-    yield versus("Leduc through AEC", aec_rate(ours), "PettingZoo", aec_rate(theirs), "10x")
-    yield versus("Leduc batched", batched_rate("leduc"), "pgx", pgx_rate("leduc_holdem"), "5x")
+    yield versus(
+        "Leduc through AEC", partial(aec_rate, ours), "PettingZoo", partial(aec_rate, theirs), "10x"
+    )
+    yield versus(
+        "Leduc batched", partial(batched_rate, "leduc"), "pgx", pgx_meter("leduc_holdem"), "5x"
+    )
     yield Row("NoGo batched", per_second(batched_rate("nogo")))
     for opponent in "random", "cfr+":
         work = f"Leduc vector env against `{opponent}`"

@@ -3,6 +3,7 @@
 import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import counterplay as cp
@@ -42,17 +43,13 @@ def run(arguments: Namespace) -> Iterator[Row]:
     speed = search_rate("nogo", f"uct:simulations={SIMULATIONS}")
     yield Row("NoGo UCT simulations", per_second(speed), target="100k/s")
 
-    work, rave = (
-        "NoGo RAVE simulations, plain board",
-        f"mcts:simulations={SIMULATIONS},early_stop=0",
-    )
-    one = search_rate(PLAIN, rave)
+    work = "NoGo RAVE simulations, plain board"
+    rave = f"mcts:simulations={SIMULATIONS},early_stop=0"
+    one = partial(search_rate, PLAIN, rave)
     if arguments.hahanogo:
-        yield versus(work, one, "HaHaNoGo", hahanogo_rate(arguments.hahanogo), "1.5x")
+        yield versus(work, one, "HaHaNoGo", partial(hahanogo_rate, arguments.hahanogo), "1.5x")
     else:
-        yield Row(work, per_second(one))
+        yield Row(work, per_second(one()))
     for option in "trees=2", "threads=2":
-        two = search_rate(PLAIN, f"{rave},{option}")
-        yield versus(
-            f"the same with `{option}`", two, "one thread", search_rate(PLAIN, rave), "1.8x"
-        )
+        two = partial(search_rate, PLAIN, f"{rave},{option}")
+        yield versus(f"the same with `{option}`", two, "one thread", one, "1.8x")

@@ -1,16 +1,16 @@
 """The speed of Puyo."""
 
 import shlex
-import statistics
 import subprocess
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 import counterplay as cp
 from benchmarks.envs import BATCH, batched_rate
-from benchmarks.timing import ROUNDS, Row, per_second, rate, versus
+from benchmarks.timing import Row, per_second, rate, versus
 from counterplay import contract
 from counterplay.core import moves, rng
 from counterplay.core.jit import Array, Rules
@@ -47,18 +47,20 @@ def play_turns(rules: Rules, states: Array, stream: Array, count: int) -> int:
 
 def run(arguments: Namespace) -> Iterator[Row]:
     game, stream = cp.load("puyo"), rng.new_stream(0)
-    work, ours = "Puyo placements, resolved", rate(lambda: STEPS * (place_pairs(stream, STEPS) > 0))
+    work = "Puyo placements, resolved"
+    ours = partial(rate, lambda: STEPS * (place_pairs(stream, STEPS) > 0))
     if arguments.puyoai:
         command = shlex.split(arguments.puyoai)
-        theirs = statistics.median(float(subprocess.check_output(command)) for _ in range(ROUNDS))
-        yield versus(work, ours, "puyoai", theirs, "1x")
+        yield versus(work, ours, "puyoai", lambda: float(subprocess.check_output(command)), "1x")
     else:
-        yield Row(work, per_second(ours))
+        yield Row(work, per_second(ours()))
 
     states = np.zeros(1, game.state_dtype)
     turns = rate(lambda: play_turns(game.rules, states, stream, STEPS))
     yield Row("Puyo turns, without observations", per_second(turns), target="3M/s")
 
     array = np.empty((BATCH, 2, *game.observation_shape), np.float32)
-    filling = rate(lambda: array.fill(1) or BATCH)
-    yield versus("Puyo batched", batched_rate("puyo"), "filling the array", filling, "0.5x")
+    filling = partial(rate, lambda: array.fill(1) or BATCH)
+    yield versus(
+        "Puyo batched", partial(batched_rate, "puyo"), "filling the array", filling, "0.5x"
+    )

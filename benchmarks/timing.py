@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
 
 def rate(
-    work: Callable[[], float], seconds: float = 0.7, clock: Callable[[], float] = time.perf_counter
+    work: Callable[[], float], seconds: float = 0.2, clock: Callable[[], float] = time.perf_counter
 ) -> float:
     """Units a second, as the median of some rounds. `work` returns the units that it did."""
     work()  # compile, and warm the caches
@@ -40,6 +40,13 @@ def per_second(value: float) -> str:
     return f"{value:.3g}/s"
 
 
-def versus(work: str, ours: float, rival: str, theirs: float, target: str = "") -> Row:
+def versus(
+    work: str, measure: Callable[[], float], rival: str, other: Callable[[], float], target: str
+) -> Row:
+    """Measure the two by turns, since a shared machine's speed drifts; keep the median pair."""
+    pairs = sorted(
+        ((measure(), other()) for _ in range(ROUNDS)), key=lambda pair: pair[0] / pair[1]
+    )
+    ours, theirs = pairs[ROUNDS // 2]
     ratio = f"{ours / theirs:,.0f}x" if ours > 20 * theirs else f"{ours / theirs:.2f}x"
     return Row(work, per_second(ours), f"{rival} {per_second(theirs)}", ratio, target)

@@ -147,7 +147,8 @@ class State:
 
     def checked_action(self, seat: int, action: Any) -> int:
         """The action as an int, if the seat may play it now."""
-        action = whole_number(action, "action", self.game.num_actions)
+        if type(action) is not int or not 0 <= action < self.game.num_actions:
+            action = whole_number(action, "action", self.game.num_actions)
         if not self._masks[seat, action]:
             name = self.game.action_name
             choices = ", ".join(f"{legal} ({name(legal)})" for legal in self.legal_actions(seat))

@@ -132,6 +132,11 @@ class Solver:
                 solution.save(out)
         return solution
 
+    def _next_gap(self) -> float:
+        """The share of the iterations to run before measuring again: more, far from a target."""
+        distance = self.curve[-1][2] / (self.options.target or math.inf)
+        return max(self.measuring_step, min(distance**0.25 - 1, 0.3))
+
     def _iterate_to_limits(self, out: PathLike | None, measuring: bool, show: bool | None) -> None:
         limits = self.options
         unlimited = limits.seconds or limits.target
@@ -166,7 +171,7 @@ class Solver:
                 done = max(self.iterations / last, (now - began) / (limits.seconds or math.inf))
                 if measuring and (self.iterations >= measure_at or done >= 1):
                     self.curve.append([self.iterations, self.seconds, self.exploitability()])
-                    measure_at = self.iterations + 1 + int(self.measuring_step * self.iterations)
+                    measure_at = self.iterations + 1 + int(self._next_gap() * self.iterations)
                     note = f", exploitability {self.curve[-1][2]:.3g}"
                     if self.curve[-1][2] <= (limits.target or -1):
                         return

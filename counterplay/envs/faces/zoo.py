@@ -11,7 +11,7 @@ from counterplay.core.errors import IllegalActionError, unknown
 from counterplay.core.jit import Array
 from counterplay.core.registry import GameLike
 from counterplay.core.state import State
-from counterplay.core.view import View
+from counterplay.core.view import View, observation_of
 from counterplay.envs.faces import common
 from counterplay.envs.faces.common import Illegal, RenderMode
 
@@ -152,8 +152,12 @@ class AECFace(_Table, AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         state, agent = self._state, self.agent_selection
         seat = self._seats[agent]
-        mask = self._mask(seat)
-        seen = {"observation": state.observation(seat), "action_mask": mask} if observe else None
+        mask, seen = (state._masks[seat] if self._movers else self._no_actions).copy(), None
+        if observe:
+            seen = {
+                "observation": observation_of(self.game, state._data, seat),
+                "action_mask": mask,
+            }
         if "infos" not in self.__dict__:
             self._shown = {agent: self._info(seat, mask.copy())}
         info = self.__dict__.get("infos", self._shown)[agent]

@@ -173,7 +173,9 @@ def payoff(rules: PuyoRules, state: Record, seat: int) -> float:
 
 @kernel(inline=True)
 def _fill(out: Array, plane: int, value: float) -> None:
-    window(out, plane * _AREA, _AREA)[:] = np.float32(value)
+    cells = window(out, plane * _AREA, _AREA)
+    for cell in range(_AREA):
+        cells[cell] = value
 
 
 @implements(PuyoRules)
@@ -183,11 +185,14 @@ def observe(rules: PuyoRules, state: Record, seat: int, out: Array) -> None:
     for side in range(2):
         whose = seat ^ side
         field = fields.load(state.field[whose])
-        for kind in range(COLOURS + 1):
-            cells = fields.cells_of(field, kind)
-            while cells:
-                out[(FIELD_PLANES + 5 * side + kind) * _AREA + _CELL_OF_BIT[lowest_bit(cells)]] = 1
-                cells &= cells - 1
+        cells = field.low | field.coloured
+        while cells:
+            bit, cells = lowest_bit(cells), cells & cells - 1
+            colour = (field.low >> bit & 1) | (field.high >> bit & 1) << 1
+            kind = colour if field.coloured >> bit & 1 else fields.NUISANCE
+            out[
+                np.uint64((FIELD_PLANES + 5 * side + kind) * _AREA + _CELL_OF_BIT[np.uint64(bit)])
+            ] = 1
         for ahead in range(min(2, state.drawn - state.placed[whose])):
             pair, plane = (
                 state.pairs[state.placed[whose] + ahead],
