@@ -28,7 +28,7 @@ class Progress:
         if self._terminal:
             self._draw(done, note)
         else:
-            amount = f"{done / self._total:.0%}" if self._total else f"{done:,.0f}"
+            amount = f"{min(done / self._total, 1):.0%}" if self._total else f"{done:,.0f}"
             print(f"{self._label}: {amount} {note}".rstrip(), file=sys.stderr, flush=True)
 
     def _draw(self, done: float, note: str) -> None:
