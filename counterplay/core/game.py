@@ -154,6 +154,13 @@ class Game:
         """The animation of a move, which ends with the position after it."""
         yield self.picture(after), 600
 
+    def clues(self, observations: Array) -> tuple[Array, Array]:
+        """What can be worked out from observations, and a network would take long to learn.
+
+        The arrays are [observation, number] and [observation, action, number].
+        """
+        raise ValueError(f"{self.spec} offers no clues, so it needs another network")
+
     def statistics(self, state: Record) -> dict[str, list[int]]:
         """Numbers that describe each seat's play so far, by name."""
         return {}

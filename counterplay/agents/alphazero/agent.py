@@ -1,6 +1,7 @@
 """The trained agent, and its file."""
 
 import copy
+import math
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -72,9 +73,10 @@ class AlphaZero(Agent):
 
     @cached_property
     def _searcher(self) -> Searcher:
-        small = self._simulations <= _GUMBEL_UP_TO
-        settings = SearchSettings(self._simulations, "gumbel" if small else "puct")
-        return Searcher(self.game, settings, 1, leaves_each=1 if small else 8)
+        if self._simulations > _GUMBEL_UP_TO and not self.game.simultaneous:
+            return Searcher(self.game, SearchSettings(self._simulations, "puct"), 1, leaves_each=8)
+        worlds = math.isqrt(self._simulations // 2) or 1
+        return Searcher(self.game, SearchSettings(self._simulations, worlds=worlds), 1)
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         return self._evaluate(*checked_batch(self.game, observations, masks))[0]
@@ -92,10 +94,12 @@ class AlphaZero(Agent):
             return certain(view, legal[0])
         dice = np.random.default_rng(rng.next_seed(self.stream))
         network = CachedNetwork(self._evaluate, 4096, self.game.num_actions)
-        results = self._searcher.search(view.data(), network, dice, exploring=False)
+        results = self._searcher.search(
+            view.data(), np.array([view.seat]), network, dice, exploring=False
+        )
         if self.game.simultaneous:  # the search's own mixed strategy
-            return results.policies[0, view.seat].astype(float)
-        return certain(view, results.actions[0, view.seat])
+            return results.policies[0].astype(float)
+        return certain(view, results.actions[0])
 
     @classmethod
     def load(

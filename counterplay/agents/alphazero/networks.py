@@ -70,6 +70,33 @@ class _Spatial(nn.Module):
         return self.policy(planes), self.value(planes.mean(dim=(2, 3)))[:, 0]
 
 
+class _Clues(nn.Module):
+    """Small dense layers on a game's clues. All actions are judged by the same weights."""
+
+    def __init__(self, game: Game, filters: int, blocks: int) -> None:
+        super().__init__()
+        self.game, wide = game, 2 * filters
+        of_position, of_actions = game.clues(np.zeros((0, *game.observation_shape)))
+        self.position = nn.Sequential(nn.Linear(of_position.shape[1], 2 * wide), nn.ReLU())
+        self.context, self.action = nn.Linear(2 * wide, wide), nn.Linear(of_actions.shape[2], wide)
+        self.merit, self.policy = nn.Linear(wide, filters), nn.Linear(filters, 1)
+        self.value = nn.Sequential(
+            *(nn.Linear(2 * wide + filters, 2 * wide), nn.ReLU()),
+            *(nn.Linear(2 * wide, wide), nn.ReLU(), nn.Linear(wide, 1), nn.Tanh()),
+        )
+
+    def forward(self, observations: torch.Tensor) -> Outputs:
+        clues = self.game.clues(observations.float().cpu().numpy())
+        position, actions = (torch.from_numpy(part).to(self.policy.weight) for part in clues)
+        position = self.position(position)
+        merits = self.merit(
+            (self.action(actions) + self.context(position)[:, None]).relu_()
+        ).relu_()
+        logits = self.policy(merits)[:, :, 0]
+        expected = (logits.detach().softmax(dim=1)[:, None] @ merits)[:, 0]
+        return logits, self.value(torch.cat([position, expected], dim=1))[:, 0]
+
+
 def _resnet(game: Game, filters: int, blocks: int) -> nn.Module:
     pooled = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(filters, 128), nn.ReLU()
     return _DenseHeads(nn.Sequential(_tower(game, filters, blocks), *pooled), 128, game)
@@ -92,7 +119,7 @@ def _mlp(game: Game, filters: int, blocks: int) -> nn.Module:
     return _DenseHeads(nn.Sequential(nn.Flatten(), *layers), width, game)
 
 
-NETWORKS = {"spatial": _Spatial, "resnet": _resnet, "cnn": _cnn, "mlp": _mlp}
+NETWORKS = {"spatial": _Spatial, "resnet": _resnet, "cnn": _cnn, "mlp": _mlp, "clues": _Clues}
 
 
 def build(game: Game, network: Any, filters: int, blocks: int) -> nn.Module:
@@ -105,7 +132,7 @@ def build(game: Game, network: Any, filters: int, blocks: int) -> nn.Module:
         module = network(game)
     elif network not in NETWORKS:
         raise unknown("network", network, [*NETWORKS, "py:module.function"])
-    elif network != "mlp" and len(game.observation_shape) != 3:
+    elif network not in ("mlp", "clues") and len(game.observation_shape) != 3:
         raise ValueError(f"{game.spec} is not observed as planes, so it needs network=mlp")
     else:
         module = NETWORKS[network](game, filters, blocks)
@@ -127,9 +154,15 @@ def checked_device(name: str) -> torch.device:
         raise ValueError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
 
 
+def is_convolutional(network: nn.Module) -> bool:
+    """Whether it is one of ours with convolutions, which are faster in fewer bits and laid out."""
+    has_them = any(isinstance(part, nn.Conv2d) for part in network.modules())
+    return has_them and type(network).__module__ == __name__
+
+
 def laid_out(tensor: torch.Tensor) -> torch.Tensor:
     """Planes with their channels last, which convolutions run faster on."""
-    return tensor.contiguous(memory_format=torch.channels_last) if tensor.dim() == 4 else tensor
+    return tensor.contiguous(memory_format=torch.channels_last)
 
 
 class Evaluator:
@@ -141,7 +174,7 @@ class Evaluator:
             if isinstance(part, _Convolution):
                 layers: Any = list(part)
                 part[0], part[1] = fuse_conv_bn_eval(*layers), nn.Identity()
-        is_ours = type(network).__module__ == __name__
+        is_ours = is_convolutional(network)
         if precision == "auto":
             is_native = self._device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
             precision = "bfloat16" if is_native and is_ours else "float32"
@@ -155,11 +188,12 @@ class Evaluator:
     def __call__(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Priors over the legal actions, and values."""
         count = len(observations)
-        # Each new size of batch costs a new plan for every convolution, so use few sizes.
-        step = max(1 << max(count.bit_length() - 3, 0), 1)
         inputs = torch.from_numpy(observations).to(self._device, self._type)
-        inputs = torch.cat([inputs, inputs[: -count % step]])
-        logits, values = self._network(laid_out(inputs) if self._channels_last else inputs)
+        if self._channels_last:
+            # Each new size of batch costs a new plan for every convolution, so use few sizes.
+            step = 1 << max(count.bit_length() - 3, 0)
+            inputs = laid_out(torch.cat([inputs, inputs[: -count % step]]))
+        logits, values = self._network(inputs)
         logits, values = (part[:count].float().cpu().numpy() for part in (logits, values))
         if np.isnan(logits).any() or not np.isfinite(values).all():
             raise ValueError("the network gave NaN")

@@ -12,6 +12,7 @@ from counterplay.agents.alphazero.settings import SearchSettings
 from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts.settings import Settings as TreeSettings
 from counterplay.core import rng
+from counterplay.core.contract import EVERYONE
 from counterplay.core.game import Game
 from counterplay.core.hashing import observation_keys
 from counterplay.core.jit import Array
@@ -21,11 +22,9 @@ MAX_BYTES = 2 << 30  # of one searcher's trees
 
 
 class Results(NamedTuple):
-    """By [position, seat], and meaningless for a seat that is not to move."""
-
-    policies: Array  # [position, seat, action]
-    actions: Array
-    values: Array
+    policies: Array  # [position, action]: what the network should learn
+    actions: Array  # the best ones
+    values: Array  # theirs, from -1 to 1
 
 
 def check_game(game: Game) -> None:
@@ -83,79 +82,98 @@ class CachedNetwork:
 
 
 class Searcher:
+    """Under a Gumbel root, each seat of a simultaneous game searches a few sampled worlds.
+
+    Within a world its actions all meet the same reply and the same chance. Otherwise those would
+    decide which action looks best, and in Puyo next to nothing is learned.
+    """
+
     def __init__(
         self, game: Game, settings: SearchSettings, positions: int, leaves_each: int = 1
     ) -> None:
         """With several `leaves_each`, a tree's simulations share a batch, under virtual loss."""
         self.game, self.settings, self._leaves = game, settings, leaves_each
+        self._is_gumbel = settings.root == "gumbel"
+        self._by_seat = self._is_gumbel and game.simultaneous
+        self._worlds = (
+            max(min(settings.worlds, settings.simulations // 2), 1) if self._by_seat else 1
+        )
+        self._budget = math.ceil(settings.simulations / self._worlds)
         tree = TreeSettings(selection="puct", exploration=settings.exploration)
         self._plan = tree.plan(game)._replace(expand_after=0, stop_at_leaf=True)
         blocks, actions = game.num_players if game.simultaneous else 1, game.num_actions
-        share = 2 * (settings.simulations + 1) * blocks * rows.block_size(actions)
-        if 4 * share * positions > MAX_BYTES:
+        share = 2 * (self._budget + 1) * blocks * rows.block_size(actions)
+        trees = positions * self._worlds
+        if 4 * share * trees > MAX_BYTES:
             raise ValueError(
                 f"{positions} searches of {settings.simulations} simulations need "
-                f"{4 * share * positions / 2**30:.3g} GiB, and the limit is {MAX_BYTES >> 30}"
+                f"{4 * share * trees / 2**30:.3g} GiB, and the limit is {MAX_BYTES >> 30}"
             )
-        self._pool = rows.new_pool(1 + share * positions)
-        self._spaces = 1 + share * (np.arange(positions)[:, None] + [0, 0, 1])  # BEGIN, NEXT, END
+        self._pool = rows.new_pool(1 + share * trees)
+        self._spaces = 1 + share * (np.arange(trees)[:, None] + [0, 0, 1])  # BEGIN, NEXT, END
         self._played = np.zeros((game.num_players, actions), np.float32)
-        is_gumbel = settings.root == "gumbel"
         self._schedule = (
-            halving_schedule(min(settings.considered, actions), settings.simulations)
-            if is_gumbel
+            halving_schedule(min(settings.considered, actions, self._budget), self._budget)
+            if self._is_gumbel
             else np.zeros((0, 0))
         )
-        most = positions * leaves_each
+        most = trees * leaves_each
         self._waiting = leaves.Waiting(
             np.zeros((most, game.max_length * blocks, 2), np.int64),
-            np.zeros((most, 4), np.int64),
+            np.zeros((most, 6), np.int64),
             np.zeros((most * blocks, *game.observation_shape), np.float32),
             np.zeros((most * blocks, actions), np.int8),
             np.zeros(2, np.int64),
         )
 
     def search(
-        self, states: Array, network: Evaluate, dice: np.random.Generator, exploring: bool
+        self,
+        states: Array,
+        seats: Array,
+        network: Evaluate,
+        dice: np.random.Generator,
+        exploring: bool,
     ) -> Results:
-        """Search from states in which somebody is to move. Chance is drawn from `dice`."""
-        game, settings, count = self.game, self.settings, len(states)
-        shape = count, game.num_players, game.num_actions
-        is_gumbel = settings.root == "gumbel"
+        """Search for one seat to move in each state. Chance is drawn from `dice`."""
+        game, count, worlds = self.game, len(states), self._worlds
+        own = np.arange(count * worlds), np.repeat(seats, worlds)
+        shape = count * worlds, game.num_players, game.num_actions
+        noise = dice.gumbel(size=(count, game.num_actions))
+        noise *= 1 if exploring and self._is_gumbel else 1e-6
         trees = leaves.Trees(
-            np.zeros(count, np.int64),
-            np.repeat(states[:, None], 2, axis=1),
-            rng.seeds(int(dice.integers(2**63)), count)[:, None].copy(),
-            self._spaces[:count],
-            np.zeros(count, np.int64),
-            dice.gumbel(size=shape) * (1 if exploring and is_gumbel else 1e-6),
+            np.zeros(count * worlds, np.int64),
+            own[1] if self._by_seat else np.full(count, EVERYONE),
+            np.repeat(np.repeat(states, worlds)[:, None], 2, axis=1),
+            rng.seeds(int(dice.integers(2**63)), count * worlds)[:, None].copy(),
+            self._spaces[: count * worlds],
+            np.zeros(count * worlds, np.int64),
+            dice.gumbel(size=shape),
             self._schedule,
         )
+        trees.gumbels[own] = np.repeat(noise, worlds, axis=0)
         shared, waiting = (game.rules, self._pool), self._waiting
         leaves.plant(*shared, self._plan, trees, waiting)
         self._answer(network)
-        if exploring and not is_gumbel:
+        if exploring and not self._is_gumbel:
             gammas = dice.gamma(min(10 / game.num_actions, 1), size=shape)
-            leaves.add_noise(*shared, game.num_players, trees, gammas, settings.noise)
-        while (trees.begun < settings.simulations).any():
+            leaves.add_noise(*shared, game.num_players, trees, gammas, self.settings.noise)
+        while (trees.begun < self._budget).any():
             leaves.gather(
-                *shared,
-                self._plan,
-                trees,
-                waiting,
-                self._played,
-                settings.simulations,
-                self._leaves,
+                *shared, self._plan, trees, waiting, self._played, self._budget, self._leaves
             )
             self._answer(network)
-        results = Results(
-            np.zeros(shape, np.float32),
-            np.zeros(shape[:2], np.int64),
-            np.zeros(shape[:2], np.float32),
+        found = np.zeros(shape), np.full(shape, -np.inf), np.zeros(shape)
+        leaves.conclude(*shared, game.num_players, trees, *found)
+        visits, logits, totals = (part[own].reshape(count, worlds, -1).mean(1) for part in found)
+        trusted = visits > 0 if worlds > 1 else visits == visits.max(axis=1, keepdims=True)
+        actions = np.where(trusted, logits + noise, -np.inf).argmax(axis=1)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True)) if self._is_gumbel else visits
+        chosen = np.arange(count), actions
+        return Results(
+            (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32),
+            actions,
+            (2 * totals[chosen] / visits[chosen] - 1).astype(np.float32),
         )
-        leaves.conclude(*shared, game.num_players, trees, *results)
-        results.policies[:] /= results.policies.sum(axis=2, keepdims=True).clip(1e-30)
-        return results
 
     def _answer(self, network: Evaluate) -> None:
         waiting, asked = self._waiting, self._waiting.counts[1]

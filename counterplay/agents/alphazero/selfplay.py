@@ -29,30 +29,36 @@ class Games:
     statistics: dict[str, list[int]] = field(default_factory=dict)  # the game's own, a value a game
 
 
+def searcher_for(game: Game, settings: Settings, games: int) -> Searcher:
+    return Searcher(game, settings, games * (game.num_players if game.simultaneous else 1))
+
+
 class _Player:
     """The search, with a network whose weights never change."""
 
     def __init__(self, game: Game, network: Any, settings: Settings, count: int, seed: int) -> None:
         evaluator = Evaluator(network, settings.device, settings.precision)
         self.network = CachedNetwork(evaluator, settings.cache, game.num_actions)
-        self.searcher, self.dice = Searcher(game, settings, count), np.random.default_rng(seed)
+        self.searcher, self.dice = searcher_for(game, settings, count), np.random.default_rng(seed)
         self.settings, self.repeats = settings, 0
 
-    def decide(self, states: Array, keys: Array, move_number: int) -> Results:
+    def decide(self, states: Array, seats: Array, keys: Array, move_number: int) -> Results:
         """Games that share another's search draw their own moves from the policy that it found."""
         settings, everyone = self.settings, np.arange(len(states))
         first = shared = everyone
         if settings.share_searches:
             _, first, shared = np.unique(keys, return_index=True, return_inverse=True)
-        found = self.searcher.search(states[first], self.network, self.dice, exploring=True)
+        found = self.searcher.search(
+            states[first], seats[first], self.network, self.dice, exploring=True
+        )
         policies, actions, values = (part[shared] for part in found)
         self.repeats += len(states) - len(first)
         if settings.root == "puct":
             draws = np.full(len(states), move_number < settings.temperature_moves)
         else:
             draws = first[shared] != everyone
-        drawn = (policies / self.dice.exponential(size=policies.shape)).argmax(axis=2)
-        return Results(policies, np.where(draws[:, None], drawn, actions), values)
+        drawn = (policies / self.dice.exponential(size=policies.shape)).argmax(axis=1)
+        return Results(policies, np.where(draws, drawn, actions), values)
 
 
 def play(
@@ -76,24 +82,20 @@ def play(
         actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
         if has_choice.any():
             lane, seat = asked[has_choice].T
-            live, first, row = np.unique(lane, return_index=True, return_inverse=True)
             seen = observations[has_choice]
-            keys = observation_keys(seen[first]) + seat[first].astype(np.uint64)
-            results = player.decide(batch.lanes.states[live], keys, len(parts) - 1)
-            actions[has_choice], moves = results.actions[row, seat], moves + len(live)
-            parts.append(
-                Positions.of(
-                    seen, masks[has_choice], results.policies[row, seat], results.values[row, seat]
-                )
-            )
+            keys = observation_keys(seen) + seat.astype(np.uint64)
+            results = player.decide(batch.lanes.states[lane], seat, keys, len(parts) - 1)
+            actions[has_choice], moves = results.actions, moves + len(lane)
+            parts.append(Positions.of(seen, masks[has_choice], results.policies, results.values))
             owners.append(asked[has_choice])
         lanes.answer_questions(game.rules, batch.lanes, asked, actions)
 
     ends = [batch.state(lane) for lane in range(count)]
     returns = np.array([end.returns for end in ends]) / (game.max_return or 1)
-    positions, (lane, seat) = Positions.joined(parts), np.concatenate(owners).T
-    positions.values[:] += (1 - settings.search_value) * (returns[lane, seat] - positions.values)
-    network = player.network
+    for part, (lane, seat) in zip(parts[::-1], (each.T for each in owners[::-1]), strict=True):
+        returns[lane, seat] += settings.search_value * (part.values - returns[lane, seat])
+        part.values[:] = returns[lane, seat]  # TD(lambda), from the result backwards
+    positions, network = Positions.joined(parts), player.network
     counts: Any = {
         "games": count,
         "moves": moves,

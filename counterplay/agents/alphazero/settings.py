@@ -20,6 +20,7 @@ class SearchSettings:
     simulations: Annotated[int, Range(1, 100_000)] = 32  # the paper has 800
     root: Literal["gumbel", "puct"] = "gumbel"  # Gumbel's improves the policy on any budget
     considered: Annotated[int, Range(2, 1024)] = 16  # the actions that a Gumbel root samples
+    worlds: Annotated[int, Range(1, 1024)] = 4  # among which a simultaneous seat splits them
     exploration: Annotated[float, Range(0, 10)] = 0.7  # PUCT's, for values from 0 to 1
     noise: Share = 0.25  # the share of Dirichlet noise in a PUCT root's priors, as in the paper
     temperature_moves: Annotated[int, Range(0)] = 12  # a PUCT root draws these by its visits
@@ -28,7 +29,7 @@ class SearchSettings:
 
 @dataclass(frozen=True)
 class Settings(SearchSettings):
-    network: Any = "spatial"  # or cnn, resnet, mlp; or f(game) -> module, or its py: name
+    network: Any = "spatial"  # or cnn, resnet, mlp, clues; or f(game) -> module, or its py: name
     filters: Annotated[int, Range(1, 1024)] = 32  # the paper has 256
     blocks: Annotated[int, Range(0, 100)] = 4  # the paper has 19
 
@@ -40,9 +41,7 @@ class Settings(SearchSettings):
     batch: Annotated[int, Range(2, 65_536)] = 256
     rate: Annotated[float, Range(0, 10**9)] = 0.002  # AdamW's; it falls in a run's last third
     weight_decay: Share = 0.01
-    search_value: Share = (
-        0.3  # the share of the search's value in the target; the rest is the result
-    )
+    search_value: Share = 0.3  # its share of a value target; the rest is the next move's target
 
     check_games: Annotated[int, Range(2, 10**6)] = 200  # against each rival, after each round
     baselines: Sequence[str] | None = None  # the rivals; by default the game's own

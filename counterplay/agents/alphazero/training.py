@@ -21,8 +21,8 @@ from counterplay.agents.alphazero.agent import (
 )
 from counterplay.agents.alphazero.replay import Positions, Replay, check_symmetries
 from counterplay.agents.alphazero.run_folder import Record, RunFolder
-from counterplay.agents.alphazero.searcher import Searcher, check_game
-from counterplay.agents.alphazero.selfplay import Games
+from counterplay.agents.alphazero.searcher import check_game
+from counterplay.agents.alphazero.selfplay import Games, searcher_for
 from counterplay.agents.alphazero.settings import Settings, read_settings
 from counterplay.agents.alphazero.workers import RayCluster, Threads
 from counterplay.core import storage
@@ -49,7 +49,7 @@ class Trainer:
             check_symmetries(other)
             if (other.name, other.observation_shape) != (game.name, game.observation_shape):
                 raise ValueError(f"{other.spec} cannot share a network with {game.spec}")
-        Searcher(game, settings, min(settings.games, _GAMES_A_JOB))  # refuse too big a one now
+        searcher_for(game, settings, min(settings.games, _GAMES_A_JOB))  # refuse too big a one now
         names = game.baselines if settings.baselines is None else settings.baselines
         self.baselines = {name: make_agent(name, game) for name in names}
         self.device, self.replay = networks.checked_device(settings.device), Replay(settings.window)
@@ -136,12 +136,12 @@ class Trainer:
     def _learn(self, fresh: int, done: float, dice: np.random.Generator) -> Record:
         settings, network = self.settings, self.network.train()
         self.optimiser.param_groups[0]["lr"] = settings.rate * 0.1 ** max(3 * done - 2, 0)
-        losses = []
+        losses, is_laid_out = [], networks.is_convolutional(network)
         for _ in range(math.ceil(fresh * settings.passes / settings.batch)):
             drawn = self.replay.sample(settings.batch, dice)
             batch = Positions(*(torch.from_numpy(part).to(self.device) for part in drawn))  # type: ignore[arg-type]
             inputs: Any = batch.observations
-            logits, values = network(inputs if self.is_own else networks.laid_out(inputs))
+            logits, values = network(networks.laid_out(inputs) if is_laid_out else inputs)
             logs = logits.masked_fill(batch.masks == 0, -1e9).log_softmax(dim=1)
             both = torch.stack(
                 [

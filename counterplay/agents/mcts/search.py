@@ -26,7 +26,6 @@ _BUSY, _THINNING = 4000, 8
 # A worker's notes: its simulations so far; the node at which a descent stopped, if it was told to;
 # and for each block of the root, 1 + the edge that the descent must take there, or 0.
 DONE, LEAF, FIRST_EDGES, NOTES = 0, 1, 2, 2 + MAX_PLAYERS
-UNJUDGED = -1  # as the leaf: it met a node whose MARK says that it still waits for the network
 
 
 class Plan(NamedTuple):
@@ -122,7 +121,7 @@ def descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> 
 
         link, node = rows.find_link(pool, cell(pool, node, rows.CHILD, edge), key)
         if plan.stop_at_leaf and node != NO_NODE and pool.ints[node + rows.MARK]:
-            worker.notes[LEAF] = UNJUDGED
+            worker.notes[LEAF] = node  # the network has not yet judged all of it
             return depth
         if node == NO_NODE:
             if visits < plan.expand_after:

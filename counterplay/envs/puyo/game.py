@@ -11,8 +11,8 @@ from counterplay.core.game import Frame, Game
 from counterplay.core.jit import Array, Record
 from counterplay.core.options import Range
 from counterplay.core.state import Move
+from counterplay.envs.puyo import clues, rules
 from counterplay.envs.puyo import field as fields
-from counterplay.envs.puyo import rules
 from counterplay.envs.puyo.simulator import LETTERS, Scoring, rows_of
 
 if TYPE_CHECKING:
@@ -66,6 +66,15 @@ class Puyo(Game):
             planes[:, first : first + fields.COLOURS] = first + orders
         cells = (area * planes[:, :, None] + np.arange(area)).reshape(len(orders), -1)
         return cells, np.tile(np.arange(self.num_actions), (len(orders), 1))
+
+    def clues(self, observations: Array) -> tuple[Array, Array]:
+        planes, count = np.ascontiguousarray(observations, np.float32), len(observations)
+        if planes.shape[1:] != self.observation_shape:
+            raise ValueError(f"observations have the shape {self.observation_shape}")
+        of_positions = np.zeros((count, clues.OF_POSITION), np.float32)
+        of_actions = np.zeros((count, self.num_actions, clues.OF_ACTION), np.float32)
+        clues.fill(self.rules.scoring, planes, of_positions, of_actions)
+        return of_positions, of_actions
 
     def statistics(self, state: Record) -> dict[str, list[int]]:
         return {"longest_chain": state["longest"].tolist()}
