@@ -16,7 +16,8 @@ from counterplay.core.registry import GameLike, load
 from counterplay.core.registry import make_agent as agent
 from counterplay.core.state import State
 from counterplay.core.view import View
-from counterplay.envs import puyo as _puyo  # noqa: F401  (so that `cp.envs.puyo` is there)
+from counterplay.envs import holdem as _holdem  # noqa: F401  (so that `cp.envs.holdem` is there)
+from counterplay.envs import puyo as _puyo  # noqa: F401
 from counterplay.envs.faces.batched import BatchEnv as batch_env
 from counterplay.envs.faces.zoo import AECFace as aec_env
 from counterplay.envs.faces.zoo import ParallelFace as parallel_env
@@ -26,7 +27,7 @@ from counterplay.measure.referee import PlayedGame
 from counterplay.measure.result import MatchResult
 from counterplay.wrappers.gym import SeatEnv as gym_env
 from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
-from counterplay.wrappers.recorder import save_gif, save_sgf
+from counterplay.wrappers.recorder import save_gif, save_phh, save_sgf
 from counterplay.wrappers.registration import register_game
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ __all__ = [
     "plot_convergence",
     "register_game",
     "save_gif",
+    "save_phh",
     "save_sgf",
     "sb3_vec_env",
     "solve",

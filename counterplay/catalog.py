@@ -7,6 +7,8 @@ _GAMES = {
     "rps": ("rps:RockPaperScissors", "RPS-v0"),
     "kuhn": ("poker.game:Kuhn", "KuhnPoker-v0"),
     "leduc": ("poker.game:Leduc", "LeducPoker-v0"),
+    "limit-holdem": ("holdem.game:LimitHoldem", "LimitHoldem-v0"),
+    "nolimit-holdem": ("holdem.game:NoLimitHoldem", "NoLimitHoldem-v0"),
     "nogo": ("nogo.game:NoGo", "HollowNoGo-v0"),
     "puyo": ("puyo.game:Puyo", "Puyo-v0"),
 }
@@ -17,6 +19,13 @@ _AGENTS = {
     "gtp": "gtp:GTPAgent",
     "greedy": "puyo.greedy:Greedy",
     "beam": "puyo.beam:Beam",
+    "alphazero": "alphazero.agent:AlphaZero.shipped",
+    "always-fold": "holdem.baselines:AlwaysFold",
+    "always-call": "holdem.baselines:AlwaysCall",
+    "always-raise": "holdem.baselines:AlwaysRaise",
+    "random-amounts": "holdem.baselines:RandomAmounts",
+    "equity": "holdem.baselines:EquityPlayer",
+    "acpc": "holdem.acpc:ACPCAgent",
     "ismcts": "mcts.information_sets:ISMCTS",
 }
 _SOLVERS = {

@@ -14,10 +14,13 @@ ENV_IDS = {
     "rps": "counterplay/RPS-v0",
     "kuhn": "counterplay/KuhnPoker-v0",
     "leduc": "counterplay/LeducPoker-v0",
+    "limit-holdem": "counterplay/LimitHoldem-v0",
+    "nolimit-holdem": "counterplay/NoLimitHoldem-v0",
     "nogo": "counterplay/HollowNoGo-v0",
     "puyo": "counterplay/Puyo-v0",
 }
 GAMES = [*ENV_IDS, "rps:rounds=4", "kuhn:players=6", "leduc:players=3", "nogo:width=2,height=1"]
+GAMES += ["nolimit-holdem:stacks=900+40+2500+130,antes=10"]
 
 
 def records(name):

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -29,6 +30,11 @@ QUICK = {
     "baselines": [],
     "workers": 1,
 }
+
+
+def searched(searcher, state, network, copies=1, exploring=False):
+    states, seats = np.repeat(state.view(0).data(), copies), np.full(copies, state.to_move[-1])
+    return searcher.search(states, seats, network, np.random.default_rng(0), exploring)
 
 
 def uniform(observations, masks):
@@ -68,12 +74,10 @@ def test_a_simultaneous_game_is_learned_with_a_policy_for_each_seat(tmp_path):
 def test_search_alone_finds_a_win_that_the_network_knows_nothing_of(root):
     state = played("nogo:width=5,height=1")  # only the middle point wins
     searcher = Searcher(state.game, SearchSettings(400, root), 1, leaves_each=4)
-    results = searcher.search(
-        state.view(0).data(), uniform, np.random.default_rng(0), exploring=False
-    )
-    state.step(results.actions[0, 0])
+    results = searched(searcher, state, uniform)
+    state.step(results.actions[0])
     assert cp.agent("mcts", state.game).search(state.view(1)).proven == -1
-    assert results.values[0, 0] > 0.5
+    assert results.values[0] > 0.5
 
 
 def test_batched_leaves_never_pass_a_node_that_the_network_has_not_judged():
@@ -85,22 +89,20 @@ def test_batched_leaves_never_pass_a_node_that_the_network_has_not_judged():
         return priors, np.zeros(len(masks), np.float32)
 
     searcher = Searcher(state.game, SearchSettings(8, "puct", exploration=10), 1, leaves_each=8)
-    searcher.search(state.view(0).data(), sure, np.random.default_rng(0), exploring=False)
+    searched(searcher, state, sure)
     assert [batch.tolist() for batch in batches] == [[stones] for stones in range(9)]
 
 
-def test_a_simultaneous_gumbel_root_pairs_actions_at_random():
-    """Paired by rank, each action would meet only itself, and all would seem worth 0."""
-    game = cp.load("rps", matrix=[[0, 1], [-1, 0]])
+def test_a_seats_actions_all_meet_the_same_reply():
+    """The reply matters ten times as much as the action, and yet never hides the better one."""
+    game = cp.load("rps", matrix=[[10, 9], [-9, -10]])
 
     def leaning(observations, masks):
-        return np.tile(np.float32([0.6, 0.4]), (len(masks), 1)), np.zeros(len(masks), np.float32)
+        return np.tile(np.float32([0.7, 0.3]), (len(masks), 1)), np.zeros(len(masks), np.float32)
 
-    states = np.repeat(played(game).view(0).data(), 200)
-    results = Searcher(game, SearchSettings(2), 200).search(
-        states, leaning, np.random.default_rng(0), False
-    )
-    assert 0.3 < results.values.mean() < 0.7
+    results = searched(Searcher(game, SearchSettings(2), 400), played(game), leaning, 400)
+    assert (results.actions == 1).all()
+    assert results.values.mean() == pytest.approx(-0.7 * 0.9 + 0.3, abs=0.15)
 
 
 def test_equal_positions_may_share_a_search():
@@ -120,9 +122,7 @@ def test_forced_moves_cost_no_evaluation():
         asked.extend(masks.sum(axis=1))
         return uniform(observations, masks)
 
-    Searcher(state.game, SearchSettings(32), 1).search(
-        state.view(0).data(), watching, np.random.default_rng(0), True
-    )
+    searched(Searcher(state.game, SearchSettings(32, worlds=1), 1), state, watching)
     assert len(asked) == 33
     assert min(asked) > 1
 
@@ -209,6 +209,43 @@ def test_puyo_self_play_labels_each_seats_positions_with_its_own_result():
     assert values[0] == -values[1]
     assert (games.positions.policies[games.positions.masks == 0] == 0).all()
     assert games.positions.policies.sum(axis=1) == pytest.approx(1)
+
+
+def test_puyos_clues_agree_with_playing_each_move_and_ignore_the_colours():
+    game, chains = cp.load("puyo"), 0
+    for state in itertools.chain(*(random_game(game, seed) for seed in range(10))):
+        if not state.to_move or state.record["wait"][0]:
+            continue
+        seen = state.observation(0)
+        recoloured = np.empty_like(seen)
+        recoloured.flat[game.observed_symmetries[0][17]] = seen.ravel()
+        _, of_actions = game.clues(np.array([seen, recoloured]))
+        assert np.array_equal(of_actions[0, :, :32], of_actions[1, :, :32])
+        for action in of_actions[0, :, 0].nonzero()[0]:
+            after = state.copy()
+            after.step(action, state.legal_actions(1)[0])
+            links = max(after.record["wait"][0] - 1, 0)
+            assert of_actions[0, action, 2] == pytest.approx(links / 3)
+            chains += links > 0
+    assert chains > 20
+
+
+def test_puyos_clues_see_a_chain_that_is_one_puyo_away():
+    seen = position(["RG....", "RG....", "BG...."], pairs="YY").observation(0)
+    quiet = position(["RGBY.."], pairs="YY").observation(0)
+    needing_one = cp.load("puyo").clues(np.array([seen, quiet]))[0][:, 18]
+    assert needing_one[0] > 0 == needing_one[1]
+
+
+@pytest.mark.parametrize(("spec", "rival"), [("puyo", "greedy"), ("nogo", "uct:simulations=300")])
+def test_the_shipped_networks_are_strong_without_search(spec, rival):
+    assert cp.match(spec, ["alphazero:simulations=0", rival], 20).interval[0][0] > 0
+
+
+def test_the_shipped_networks_name_the_games_that_they_play():
+    for spec in SMALL, "rps":
+        with pytest.raises(ValueError, match="trained for puyo and for nogo on 9x9"):
+            cp.agent("alphazero", spec)
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):

@@ -9,6 +9,7 @@ import counterplay as cp
 from tests.helpers import random_game
 
 POKER = ["kuhn", "leduc", "leduc:players=3"]
+HOLDEM = ["limit-holdem:players=3", "nolimit-holdem"]
 SIMULTANEOUS = ["rps:rounds=3", "puyo"]
 
 
@@ -16,9 +17,10 @@ def same(a, b):
     return pickle.dumps(a) == pickle.dumps(b)
 
 
-@pytest.mark.parametrize("spec", POKER)
+@pytest.mark.parametrize("spec", POKER + HOLDEM)
 def test_hidden_cards_leave_no_trace_in_a_view_or_a_decision(spec):
-    bots, changed = [cp.agent(name, spec) for name in ("random", "cfr+:iterations=3")], 0
+    names = "random", "equity" if spec in HOLDEM else "cfr+:iterations=3"
+    bots, changed = [cp.agent(name, spec) for name in names], 0
     for seed in range(20):
         for state in random_game(spec, seed):
             for seat in state.to_move:
@@ -52,6 +54,15 @@ def test_hidden_cards_leave_no_trace_in_the_faces(spec):
         for face, (everything, view) in shown.items():
             assert same(seen.setdefault((face, view.infoset), everything), everything)
     assert len(seen) <= 4 * 8
+
+
+@pytest.mark.parametrize("spec", HOLDEM)
+def test_chosen_cards_that_are_yet_to_come_leave_no_trace(spec):
+    game = cp.load(spec)
+    hands = ["AsKd"] + ["????"] * (game.num_players - 1)
+    views = [game.new_state(0, hands=hands, board=board).view(0) for board in ("", "2c3c4c5c6c")]
+    assert views[0].data().tobytes() == views[1].data().tobytes()
+    assert same(views[0].observation, views[1].observation)
 
 
 @pytest.mark.parametrize("spec", SIMULTANEOUS)

@@ -2,17 +2,14 @@
 
 import contextlib
 import math
-import os
 import queue
-import shlex
-import shutil
-import signal
 import subprocess
 import threading
 import time
 import weakref
 from typing import IO, Annotated, Any
 
+from counterplay.agents import programs
 from counterplay.core.agent import Agent, require_game
 from counterplay.core.errors import RESIGNED, ForfeitError, brief
 from counterplay.core.game import Game
@@ -23,21 +20,15 @@ from counterplay.envs.nogo.game import NoGo
 from counterplay.formats import gtp
 
 _MAX_REPLY_LINES = 10_000
-_GRACE_SECONDS = 0.5  # to quit in, and to answer in after the clock has run out
+_GRACE_SECONDS = 0.5  # to answer in after the clock has run out
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """Ask the engine to quit, then kill it and all that it started."""
     assert process.stdin
     with contextlib.suppress(OSError):
         process.stdin.write(b"quit\n")
     process.stdin.close()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(_GRACE_SECONDS)
-    with contextlib.suppress(OSError, AttributeError):  # Windows has no process groups
-        os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
+    programs.end(process)
 
 
 def _read_replies(output: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
@@ -60,14 +51,7 @@ class _Engine:
     """A running process. It is ended at the latest when Python exits."""
 
     def __init__(self, command: list[str]) -> None:
-        self._process = process = subprocess.Popen(
-            command,
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._process = process = programs.start(command, subprocess.PIPE)
         self._finalizer = weakref.finalize(self, _end, process)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._reader = threading.Thread(
@@ -103,9 +87,7 @@ class GTPAgent(Agent):
         self, game: Game, command: str, timeout: Annotated[float, Range(0.01, 10**6)] = 300
     ) -> None:
         super().__init__(require_game("gtp", game, NoGo))
-        self._command, self._timeout = shlex.split(command), timeout
-        if not self._command or not shutil.which(self._command[0]):
-            raise ValueError(f"cannot run the engine {brief(command)}: no such program")
+        self._command, self._timeout = programs.checked_command(command), timeout
         self._engine: _Engine | None = None
         self._knows: list[str] = []  # its commands
         self._played: tuple[Move, ...] | None = None  # on its board; None if that is unknown
@@ -156,12 +138,7 @@ class GTPAgent(Agent):
 
     def _new_game(self) -> None:
         if not self._engine:
-            try:
-                self._engine = _Engine(self._command)
-            except OSError as error:
-                raise ValueError(
-                    f"cannot run the engine {self._command[0]}: {error.strerror}"
-                ) from None
+            self._engine = _Engine(self._command)
             # Some engines lose step on a command that they lack, so ask before sending the clock.
             self._knows = self._ask("list_commands", may_fail=True).split()
             height, width = self.game.observation_shape[1:]

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from counterplay.cli import demo, listing, match, nogo, replay, solve, train
+from counterplay.cli import demo, holdem, listing, match, nogo, replay, solve, train
 from counterplay.core.errors import STOP_SIGNALS
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ app.command("replay")(replay.command)
 app.command("gtp")(nogo.gtp)
 app.command("book")(nogo.book)
 app.command("balance")(nogo.balance)
+app.command("acpc")(holdem.acpc)
 app.command("demo")(demo.command)
 
 

@@ -9,9 +9,11 @@ import typer
 from counterplay.cli.common import AsJson, GameArgument, Seed, run_then_report, show
 from counterplay.core.files import check_writable
 from counterplay.core.registry import load
+from counterplay.formats import phh_writing
 from counterplay.formats.sgf import board_of
 from counterplay.measure.match import match
 from counterplay.measure.referee import PlayedGame
+from counterplay.measure.result import MatchResult
 from counterplay.wrappers.recorder import save_gif, save_sgf
 
 
@@ -25,6 +27,14 @@ def command(
     clock: Annotated[float | None, typer.Option(help="Seconds a side for each game.")] = None,
     gif: Annotated[Path | None, typer.Option(help="Record the first game in this file.")] = None,
     sgf: Annotated[Path | None, typer.Option(help="Save each NoGo game in this folder.")] = None,
+    phh: Annotated[
+        Path | None,
+        typer.Option(help="Save the hold'em hands: all as .phhs, or the first as .phh."),
+    ] = None,
+    equity: Annotated[
+        bool,
+        typer.Option("--equity", help="Score a hold'em all-in by its equity, to cut variance."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play agents against each other, and give their mean returns with 95% intervals."""
@@ -33,6 +43,11 @@ def command(
     if sgf:
         board_of(load(game))
         check_writable(sgf / "game.sgf")
+    if phh:
+        phh_writing.check_game(load(game))
+        check_writable(phh)
+    keeps_all = phh is not None and phh_writing.holds_many(phh)
+    hands: list[str] = []
     numbers = itertools.count(1)
     unused = (
         path for n in itertools.count(1) if sgf and not (path := sgf / f"{n:04}.sgf").exists()
@@ -41,11 +56,20 @@ def command(
     def record(played: PlayedGame) -> None:
         if sgf:
             save_sgf(played, next(unused))
+        if phh and (keeps_all or not hands):
+            hands.append(phh_writing.to_phh(played.state, played.players, played.forfeits))
         if next(numbers) == 1 and gif:
             save_gif(played, gif)
 
-    on_game = record if gif or sgf else None
+    def report(result: MatchResult) -> None:
+        show(as_json, result.to_dict(), str(result))
+        if phh:
+            phh_writing.write(hands[: result.games], phh)
+
+    on_game = record if gif or sgf or phh else None
     run_then_report(
-        lambda: match(game, agents, games, seed, clock=clock, on_game=on_game, progress=True),
-        lambda result: show(as_json, result.to_dict(), str(result)),
+        lambda: match(
+            game, agents, games, seed, clock=clock, equity=equity, on_game=on_game, progress=True
+        ),
+        report,
     )

@@ -13,7 +13,7 @@ from counterplay.core import rng
 from counterplay.core.errors import brief
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
-from counterplay.core.state import whole_number
+from counterplay.core.state import Exact, whole_number
 from counterplay.core.view import View
 
 
@@ -126,13 +126,17 @@ def action_number(game: Game, answer: Any) -> int:
     """An agent's answer to `act` as an action of the game, which may yet be illegal."""
     if isinstance(answer, str):
         return game.parse_action(answer)
+    if isinstance(answer, Exact):
+        return answer
     return whole_number(answer, "action", game.num_actions)
 
 
 def certain(view: View, answer: Any) -> Array:
     """The policy that always gives this answer."""
-    policy = np.zeros(view.game.num_actions)
-    policy[action_number(view.game, answer)] = 1
+    policy, action = np.zeros(view.game.num_actions), action_number(view.game, answer)
+    if isinstance(action, Exact):
+        raise ValueError(f"{answer!r} is not a numbered action, so a policy has no place for it")
+    policy[action] = 1
     return policy
 
 

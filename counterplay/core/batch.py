@@ -10,7 +10,7 @@ from counterplay.core.errors import brief
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range, checked
-from counterplay.core.state import Move, State, whole_number
+from counterplay.core.state import Exact, Move, State, whole_number
 from counterplay.core.threads import Threads, cores
 from counterplay.core.view import View
 
@@ -91,7 +91,9 @@ class Batch:
     def played(self, lane: int) -> tuple[Move, ...]:
         seats = range(self.game.num_players)
         return tuple(
-            (move,) if move >= 0 else tuple(contract.action_of(~move, seat) for seat in seats)
+            tuple(contract.action_of(~move, seat) for seat in seats)
+            if move < 0
+            else (move if move < contract.MAX_ACTIONS else Exact(move),)
             for move in self.lanes.history[lane, : self.slots["length"][lane]].tolist()
         )
 

@@ -196,6 +196,20 @@ def infoset_key(rules: Rules, state: Record, seat: int) -> np.uint64:
     return combine(hash_of(bytes_of(state)), seat)
 
 
+@_part
+def expected_payoffs(rules: Rules, state: Record, stream: Array, out: Array) -> None:
+    """Write an ended game's returns, averaged over the chance that came after its last move."""
+
+
+# Games with more moves than numbered actions.
+
+
+@_part
+def allows(rules: Rules, state: Record, seat: int, action: int) -> bool:
+    """Whether an exact move, such as a bet of any size, is legal. They are MAX_ACTIONS and up."""
+    return False
+
+
 # Help for tree search.
 
 

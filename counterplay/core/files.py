@@ -1,10 +1,30 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Reading files as people save them, and writing so that a crash leaves the old one whole."""
 
+import codecs
 import os
+import tomllib
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
+
+
+def read_toml(
+    path: PathLike, max_bytes: int, number: Callable[[str], Any] = float
+) -> dict[str, Any]:
+    """With any byte order mark and line endings. `number` reads those that are not whole."""
+    with Path(path).open("rb") as file:
+        content = file.read(max_bytes + 1)
+    if len(content) > max_bytes:
+        raise ValueError(f"{path} is over the limit of {max_bytes:,} bytes")
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=number)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"{path} is not TOML: {error}") from None
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,20 @@ if TYPE_CHECKING:
 Frame: TypeAlias = "tuple[Image, int]"  # a picture, and the milliseconds for which it shows
 
 
+class Unit(NamedTuple):
+    """How a game's mean returns are written for people."""
+
+    name: str = "a game"
+    scale: float = 1
+    decimals: int = 3
+
+    def number(self, value: float) -> str:
+        return f"{value * self.scale:+,.{self.decimals}f}"
+
+    def written(self, mean: float, low: float, high: float) -> str:
+        return f"{self.number(mean)} {self.name}, 95% in [{self.number(low)}, {self.number(high)}]"
+
+
 class Game:
     """A game with its options. Subclasses take the options as annotated keywords."""
 
@@ -33,6 +47,7 @@ class Game:
     max_length: int  # the most moves that one game can have
     min_return: float = -1.0
     max_return: float = 1.0
+    unit = Unit()
     simultaneous: bool = False  # whether `turn` is ever EVERYONE
     action_names: Sequence[str] = ()  # the notation; numbers if left empty
     features: Sequence[str] = ()  # the names of the bits that the `features` kernel sets
@@ -134,6 +149,14 @@ class Game:
         raise IllegalActionError(
             f"{brief(text)} is not a move of {self.spec}; its moves are {', '.join(shown)}"
         )
+
+    def history(self, played: Sequence[Move]) -> tuple[str, ...]:
+        """A game's moves, from its start, each as `State.play` takes it."""
+        return tuple(" ".join(map(self.action_name, move)) for move in played)
+
+    def rule_against(self, state: Record, action: int) -> str:
+        """Why an illegal action is illegal, for the error."""
+        return ""
 
     def describe_infoset(self, state: Record, seat: int) -> str | None:
         """A readable name for what the seat knows; by default views show its hash."""

@@ -46,6 +46,8 @@ def write_mask(rules: Rules, state: Record, turn: int, seat: int, mask: Array) -
 
 @kernel(inline=True)
 def is_legal(rules: Rules, state: Record, seat: int, action: int) -> bool:
+    if action >= MAX_ACTIONS:
+        return contract.allows(rules, state, seat, action)
     actions = scratch(MAX_ACTIONS, np.int64)
     found = False
     for index in range(contract.legal(rules, state, seat, actions)):

@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 Move = tuple[int, ...]  # one action, or everyone's
 
+
+class Exact(int):
+    """A move that has no number among a game's actions, such as a bet of any amount.
+
+    Only a game's notation makes one, so a stray number never passes for it.
+    """
+
+
 _NOTHING, _START, _MOVE, _OUTCOME = range(4)
 
 
@@ -46,6 +54,11 @@ def _advance(
 @kernel
 def _outcomes(rules: Rules, data: Array, out: Array, probabilities: Array) -> int:
     return contract.outcomes(rules, data[0], out, probabilities)
+
+
+@kernel
+def _allows(rules: Rules, data: Array, seat: int, action: int) -> bool:
+    return contract.allows(rules, data[0], seat, action)
 
 
 def whole_number(value: Any, what: str, count: int) -> int:
@@ -148,14 +161,21 @@ class State:
     def checked_action(self, seat: int, action: Any) -> int:
         """The action as an int, if the seat may play it now."""
         if type(action) is not int or not 0 <= action < self.game.num_actions:
+            if isinstance(action, Exact):
+                if seat in self.to_move and self.game.call(_allows, self._data, seat, int(action)):
+                    return action
+                raise self._refusal(seat, action, self.game.action_name(action))
             action = whole_number(action, "action", self.game.num_actions)
         if not self._masks[seat, action]:
-            name = self.game.action_name
-            choices = ", ".join(f"{legal} ({name(legal)})" for legal in self.legal_actions(seat))
-            raise IllegalActionError(
-                f"action {action} ({name(action)}) is illegal for seat {seat}; legal: {choices}"
-            )
+            raise self._refusal(seat, action, f"action {action} ({self.game.action_name(action)})")
         return action
+
+    def _refusal(self, seat: int, action: int, what: str) -> IllegalActionError:
+        name, rule = self.game.action_name, self.game.rule_against(self._data[0], action)
+        choices = ", ".join(f"{legal} ({name(legal)})" for legal in self.legal_actions(seat))
+        return IllegalActionError(
+            f"{what} is illegal for seat {seat}{': ' * bool(rule)}{rule}; legal: {choices}"
+        )
 
     def step(self, *actions: int) -> None:
         """Play one action for each seat in `to_move`. An error changes nothing."""

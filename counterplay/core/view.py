@@ -86,7 +86,7 @@ class View:
     @cached_property
     def history(self) -> tuple[str, ...]:
         """The moves so far, each as `State.play` takes it."""
-        return tuple(" ".join(map(self.game.action_name, move)) for move in self.played)
+        return self.game.history(self.played)
 
     @property
     def key(self) -> int:

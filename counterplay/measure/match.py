@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from counterplay.core import lanes, rng
+from counterplay.core import contract, lanes, rng
 from counterplay.core.agent import Agent
 from counterplay.core.batch import Batch, bytes_per_game
-from counterplay.core.contract import TERMINAL
+from counterplay.core.contract import MAX_PLAYERS, TERMINAL
 from counterplay.core.errors import RESIGNED, Interrupted
 from counterplay.core.hashing import combine, hash_of
-from counterplay.core.jit import Array, Rules, kernel
-from counterplay.core.memory import bytes_of
+from counterplay.core.jit import Array, Record, Rules, kernel
+from counterplay.core.memory import bytes_of, scratch
 from counterplay.core.options import Range, Seconds, checked
 from counterplay.core.progress import Progress
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
@@ -35,13 +35,15 @@ def match(
     seed: int | None = 0,
     *,
     clock: float | None = None,
+    equity: bool = False,
     illegal: Literal["forfeit", "raise"] = "forfeit",
     on_game: OnGame = None,
     progress: bool | None = None,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole rotations, between one agent for each seat.
 
-    `clock` gives each side so many seconds for a game.
+    `clock` gives each side so many seconds for a game. With `equity`, the chance that comes after a
+    game's last move is averaged out, as for an all-in: the mean is the same, with less variance.
 
     Ctrl-C raises `Interrupted`, with the result of the finished deals.
     """
@@ -52,6 +54,7 @@ def match(
     deals = -(-checked("games", games, Annotated[int, Range(1, MAX_GAMES)]) // seats)
     strict = checked("illegal", illegal, Literal["forfeit", "raise"]) == "raise"
     seed, clock = rng.checked_seed(seed), checked("clock", clock, Seconds | None)
+    equity = checked("equity", equity, bool) and contract.offers(game.rules, "expected_payoffs")
     players: list[Agent] = []
     for source in agents:
         player = make_agent(source, game)
@@ -59,7 +62,13 @@ def match(
 
     returns, fingerprints = np.zeros((deals, seats, seats)), np.zeros((deals, seats), np.uint64)
     result = MatchResult(
-        game, [str(player) for player in players], seed, returns, fingerprints, np.zeros(seats)
+        game,
+        [str(player) for player in players],
+        seed,
+        returns,
+        fingerprints,
+        np.zeros(seats),
+        equity,
     )
     if clock is None and all(p.policy_batch and not p.has_memory for p in players):
         playing = _side_by_side(result, players, on_game)
@@ -109,7 +118,10 @@ def _one_by_one(
             for player in players:
                 player.reset(next(own_seeds))
             played = play_game(result.game, [players[a] for a in seating], deal_seed, strict, clock)
-            result.returns[deal, rotation, seating] = played.returns
+            returns = np.array(played.returns)
+            if result.equity and not played.forfeits:
+                _average_out(result.game.rules, played.state.record, returns)
+            result.returns[deal, rotation, seating] = returns
             result.seconds[seating] += played.seconds
             result.fingerprints[deal, rotation] = _fingerprint_of(played.state)
             for seat, reason in played.forfeits.items():
@@ -146,7 +158,8 @@ def _side_by_side(result: MatchResult, players: list[Agent], on_game: OnGame) ->
             for number, player in enumerate(players):
                 if len(asked := batch.questions(number)):
                     batch.ask_in_batch(player, asked)
-        _score(game.rules, batch.lanes, result.returns[first:end], result.fingerprints[first:end])
+        scores = result.returns[first:end], result.fingerprints[first:end]
+        _score(game.rules, batch.lanes, result.equity, *scores)
         for deal, deal_seed in enumerate(deal_seeds.tolist() if on_game else []):
             for lane, seating in enumerate(_seating(seats), deal * seats):
                 names = [result.agents[agent] for agent in seating]
@@ -166,11 +179,25 @@ def _deal(slots: Array, deal_seeds: Array) -> None:
 
 
 @kernel
-def _score(rules: Rules, games: lanes.Lanes, returns: Array, fingerprints: Array) -> None:
+def _average_out(rules: Rules, state: Record, returns: Array) -> None:
+    """The dice come from the game itself, so that two equal games get equal returns."""
+    stream = scratch(1, np.uint64)
+    stream[0] = hash_of(bytes_of(state))
+    contract.expected_payoffs(rules, state, stream, returns)
+
+
+@kernel
+def _score(
+    rules: Rules, games: lanes.Lanes, equity: bool, returns: Array, fingerprints: Array
+) -> None:
+    by_seat = scratch(MAX_PLAYERS, np.float64)
     for lane in range(len(games.slots)):
         deal, rotation = divmod(lane, games.players)
         for seat in range(games.players):
-            agent = (seat + rotation) % games.players
-            returns[deal, rotation, agent] = lanes.return_of(rules, games, lane, seat)
+            by_seat[seat] = lanes.return_of(rules, games, lane, seat)
+        if equity:
+            _average_out(rules, games.states[lane], by_seat)
+        for seat in range(games.players):
+            returns[deal, rotation, (seat + rotation) % games.players] = by_seat[seat]
         moves = games.history[lane, : games.slots[lane].length]
         fingerprints[deal, rotation] = _fingerprint(bytes_of(games.states[lane]), moves)

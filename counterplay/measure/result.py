@@ -30,6 +30,7 @@ class MatchResult:
     returns: Array  # [deal, rotation, agent]
     fingerprints: Array  # [deal, rotation]: a hash of all that happened in the game
     seconds: Array  # [agent]: its time in all, unless it was asked in batches
+    equity: bool = False  # whether all-ins were scored by their equity
     forfeits: list[Forfeit] = field(default_factory=list)
 
     @property
@@ -69,10 +70,11 @@ class MatchResult:
 
     def __repr__(self) -> str:
         lines = [f"{self.game.spec}: {self.games:,} games, {self.distinct:,} distinct"]
+        lines[0] += ", all-ins scored by equity" * self.equity
         width = max(map(len, self.agents))
         for agent, name in enumerate(self.agents):
             mean, (low, high) = self.mean[agent], self.interval[agent]
-            line = f"  {name:{width}}  {mean:+.3f} a game, 95% in [{low:+.3f}, {high:+.3f}]"
+            line = f"  {name:{width}}  {self.game.unit.written(mean, low, high)}"
             line += f"  won {self.wins[agent]:,}, lost {self.losses[agent]:,}"
             if self.seconds[agent] > _NOTABLE_SECONDS * self.games:
                 line += f", took {self.seconds[agent] / self.games:.3g} s a game"

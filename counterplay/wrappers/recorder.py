@@ -1,7 +1,7 @@
-"""Recording a game as an animated GIF, or as SGF."""
+"""Recording a game as an animated GIF, as SGF, or as a hand history."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from counterplay.core.errors import OUT_OF_TIME, RESIGNED
 from counterplay.core.files import PathLike, write_atomically
@@ -48,3 +48,12 @@ def save_sgf(played: PlayedGame, path: PathLike) -> None:
     how = {RESIGNED: "R", OUT_OF_TIME: "T"}.get(reason, "F")
     record = sgf.Record(played.state, played.players, f"{'BW'[played.returns[0] < 0]}+{how}")
     write_atomically(path, sgf.to_sgf(record, comment=reason if how == "F" else ""))
+
+
+def save_phh(played: PlayedGame | Iterable[PlayedGame], path: PathLike) -> None:
+    """Write hold'em hands from `match(..., on_game=...)`: one as `.phh`, or many as `.phhs`."""
+    from counterplay.formats import phh_writing
+
+    hands = [played] if isinstance(played, PlayedGame) else played
+    texts = [phh_writing.to_phh(hand.state, hand.players, hand.forfeits) for hand in hands]
+    phh_writing.write(texts, path)

@@ -3,6 +3,7 @@
 import copy
 import math
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -111,6 +112,21 @@ class AlphaZero(Agent):
         network: Any = None,
     ) -> "AlphaZero":
         return cls(game, read_network(game, path, network)[0], simulations, device)
+
+    @classmethod
+    def shipped(
+        cls, game: Game, simulations: Annotated[int, Range(0, 100_000)] = 400, device: str = "cpu"
+    ) -> "AlphaZero":
+        """Puyo and 9x9 NoGo: a trained network with tree search."""
+        path = Path(__file__).with_name("data") / f"{game.name}.safetensors"
+        if not path.is_file() or storage.header_of(path)["info"]["shape"] != list(
+            game.observation_shape
+        ):
+            raise ValueError(
+                f"alphazero comes trained for puyo and for nogo on 9x9 boards, not {game.spec}; "
+                "`counterplay train alphazero` makes one"
+            )
+        return cls.load(game, path, simulations, device)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AlphaZero":
         twin = copy.copy(self)  # the weights are only read

@@ -1,13 +1,10 @@
 """The settings of a training run, from keywords or a TOML file."""
 
-import codecs
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from counterplay.core.files import PathLike
+from counterplay.core.files import PathLike, read_toml
 from counterplay.core.options import Count, Range
 from counterplay.core.threads import Threads
 
@@ -52,14 +49,5 @@ class Settings(SearchSettings):
 
 
 def read_settings(path: PathLike) -> dict[str, Any]:
-    with Path(path).open("rb") as file:
-        content = file.read(_MAX_BYTES + 1)
-    if len(content) > _MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {_MAX_BYTES:,} bytes")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-        table = tomllib.loads("\n".join(text.splitlines()))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not TOML: {error}") from None
+    table = read_toml(path, _MAX_BYTES)
     return {name.lower().replace("-", "_"): value for name, value in table.items()}

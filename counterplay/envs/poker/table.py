@@ -18,9 +18,17 @@ class Seat:
     spent: int
     folded: bool
     to_move: bool
+    left: int | None = None  # in a game with stacks
+    gain: int | None = None  # once such a hand is over
+    has_button: bool = False
 
-    def status(self) -> str:
-        return f"in for {self.spent:,}" + ", folded" * self.folded
+    def status(self) -> list[str]:
+        lines = [f"in for {self.spent:,}" + ", folded" * self.folded]
+        if self.gain is not None:
+            lines.append(f"ends {self.gain:+,}")
+        elif self.left is not None:
+            lines.append(f"{self.left:,} left" if self.left else "all-in")
+        return lines
 
 
 @dataclass
@@ -34,7 +42,8 @@ class Table:
 
     def text(self) -> str:
         lines = [
-            f"{'>' if seat.to_move else ' '} seat {number}  {' '.join(seat.cards)}  {seat.status()}"
+            f"{'>' if seat.to_move else ' '} seat {number}  {' '.join(seat.cards)}  "
+            + ", ".join(seat.status() + ["button"] * seat.has_button)
             for number, seat in enumerate(self.seats)
         ]
         board = f"  board {' '.join(self.board)}" if self.board else ""
@@ -43,18 +52,19 @@ class Table:
     def picture(self) -> "Image":
         from counterplay.core.canvas import ACCENT, FAINT, INK, Canvas
 
-        canvas = Canvas(560, 420)
-        canvas.box((280, 200), (330, 170), "#2f6f4f", INK, 85)
-        canvas.text((280, 235), self._pot(), 16, "white")
-        canvas.text((280, 408), self.betting[-72:], 13, FAINT)
-        _draw_cards(canvas, (280, 185), self.board)
+        canvas = Canvas(640, 450)
+        canvas.box((320, 205), (330, 170), "#2f6f4f", INK, 85)
+        canvas.text((320, 245), self._pot(), 16, "white")
+        canvas.text((320, 438), self.betting[-72:], 13, FAINT)
+        _draw_cards(canvas, (320, 195), self.board)
         for number, seat in enumerate(self.seats):
             angle = 2 * math.pi * number / len(self.seats)  # clockwise from the bottom
-            x, y = 280 - 240 * math.sin(angle), 185 + 145 * math.cos(angle)
+            x, y = 320 - 262 * math.sin(angle), 192 + 156 * math.cos(angle)
             colour = ACCENT if seat.to_move else FAINT if seat.folded else INK
             _draw_cards(canvas, (x, y), seat.cards)
-            canvas.text((x, y + 38), f"seat {number}" + " to move" * int(seat.to_move), 13, colour)
-            canvas.text((x, y + 53), seat.status(), 12, colour)
+            name = f"seat {number}" + ", button" * seat.has_button + " to move" * int(seat.to_move)
+            for line, words in enumerate([name, *seat.status()]):
+                canvas.text((x, y + 38 + 14 * line), words, 12 if line else 13, colour)
         return canvas.finish()
 
 

@@ -1,0 +1,1 @@
+"""Agents for poker with hands and ranges: baselines, solvers, blueprints and search."""

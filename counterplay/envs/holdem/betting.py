@@ -1,0 +1,241 @@
+"""The state of a hand, and the rules of its betting. Amounts are whole chips.
+
+Seats are numbered as in hand histories: the first is left of the button, and the last has it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core.bits import lowest_bit, popcount
+from counterplay.core.contract import MAX_ACTIONS, MAX_PLAYERS
+from counterplay.core.hashing import combine
+from counterplay.core.jit import Array, Record, kernel
+
+FOLD, CALL, RAISE = 0, 1, 2  # the actions from RAISE up are the menu's sizes
+EXACT = MAX_ACTIONS  # EXACT + n raises to n chips in this round
+ROUNDS = 4
+LIMIT_BETS = 4  # in a round, with the big blind as the first
+MAX_SIZES = 8
+LOGGED_RAISES = 6  # a no-limit round's log has room for so many, with everyone's answers
+_LOG = MAX_PLAYERS + LOGGED_RAISES * (MAX_PLAYERS - 1)
+
+STATE = np.dtype(
+    [
+        ("left", "i8", (MAX_PLAYERS,)),  # [seat]: its chips behind
+        ("bet", "i8", (MAX_PLAYERS,)),  # what it has put in during this round
+        ("spent", "i8", (MAX_PLAYERS,)),  # and during the hand, without dead antes
+        ("won", "i8", (MAX_PLAYERS,)),  # its gain, once the hand is over
+        ("pot", "i8"),
+        ("stake", "i8"),  # the highest bet of this round
+        ("full_raise", "i8"),  # the least by which a raise must lift that
+        ("key", "u8"),  # a hash of all the betting
+        ("unseen", "i8"),  # a bit for each card number that the state does not hold
+        ("log", "i8", (ROUNDS, _LOG)),  # a round's first actions, each as `entry` makes it
+        ("length", "i4", (ROUNDS,)),  # the number of its actions, logged or not
+        ("raises", "i4"),  # in this round
+        ("cards", "i1", (2 * MAX_PLAYERS + 5,)),  # two for each seat, then the board
+        ("dealt", "i1"),  # any cards beyond so many were chosen in advance
+        ("dealt_when_bet", "i1"),  # as the latest action was made
+        ("folded", "i1"),  # a bit for each seat
+        ("due", "i1"),  # a bit for each seat that must still act in this round
+        ("acted", "i1"),  # and for each that has
+        ("round", "i1"),
+        ("turn", "i1"),
+    ],
+    align=True,
+)
+
+
+class HoldemRules(NamedTuple):
+    players: int
+    rounds: int
+    limit: bool
+    small_blind: int
+    big_blind: int
+    small_bet: int  # the least bet of the first two rounds
+    big_bet: int  # and of the last two
+    stacks: tuple[int, ...]  # MAX_PLAYERS of them
+    antes: tuple[int, ...]
+    dead_antes: bool  # whether they go to the main pot whole, as a big blind's ante does
+    sizes: int  # how many shares of the pot are in the menu; all-in comes after them
+    menu: tuple[float, ...]  # MAX_SIZES of them
+    most: int  # that one seat can put in; the unit of observed amounts
+    slots: int  # how many actions of a round are observed
+
+
+# Why a seat may not raise.
+MAY_RAISE, TOO_SHORT, NOBODY_LEFT, CAPPED, NOT_REOPENED = range(5)
+
+
+@kernel(inline=True)
+def entry(kind: int, seat: int, bet: int) -> int:
+    """An action as | the seat's bet after it | seat, 3 bits | FOLD, CALL or RAISE, 2 bits |."""
+    return bet << 5 | seat << 2 | kind
+
+
+@kernel(inline=True)
+def parts_of(logged: int) -> tuple[int, int, int]:
+    return logged & 3, logged >> 2 & 7, logged >> 5
+
+
+@kernel(inline=True)
+def live_seats(rules: HoldemRules, state: Record) -> int:
+    return int((1 << rules.players) - 1 & ~state.folded)
+
+
+@kernel(inline=True)
+def owed(state: Record, seat: int) -> int:
+    """What it costs the seat to call."""
+    return int(min(state.stake - state.bet[seat], state.left[seat]))
+
+
+@kernel(inline=True)
+def _pay(state: Record, seat: int, chips: int) -> None:
+    state.left[seat] -= chips
+    state.bet[seat] += chips
+    state.spent[seat] += chips
+    state.pot += chips
+    state.stake = max(state.stake, state.bet[seat])
+
+
+@kernel(inline=True)
+def big_blind_seat(rules: HoldemRules) -> int:
+    return 1 if rules.players > 2 else 0  # heads-up, the button has the small blind
+
+
+@kernel
+def post(rules: HoldemRules, state: Record) -> None:
+    """Antes, and then blinds, as far as the stacks reach."""
+    for seat in range(rules.players):
+        ante = min(rules.antes[seat], rules.stacks[seat])
+        state.left[seat] = rules.stacks[seat] - ante
+        state.spent[seat] = 0 if rules.dead_antes else ante
+        state.pot += ante
+    big = big_blind_seat(rules)
+    _pay(state, 1 - big, min(rules.small_blind, state.left[1 - big]))
+    _pay(state, big, min(rules.big_blind, state.left[big]))
+
+
+@kernel(inline=True)
+def _can_top(rules: HoldemRules, state: Record, seat: int, bet: int) -> bool:
+    """Whether any other seat in the hand can make its bet more than this."""
+    found = False
+    for other in range(rules.players):
+        is_in = (other != seat) & (not state.folded >> other & 1)
+        found |= is_in & (state.bet[other] + state.left[other] > bet)
+    return found
+
+
+@kernel(inline=True)
+def _next_due(state: Record, seat: int) -> int:
+    """The first seat after this one that must act, or -1."""
+    later = state.due >> seat + 1 << seat + 1
+    return lowest_bit(later or state.due) if state.due else -1
+
+
+@kernel
+def open_round(rules: HoldemRules, state: Record) -> int:
+    """Begin the betting on the cards just dealt; return who acts first, or -1 if nobody can."""
+    state.full_raise = rules.small_bet if state.round < 2 else rules.big_bet
+    state.raises, state.acted, state.due = state.round == 0, 0, 0
+    for seat in range(rules.players):
+        if state.left[seat] and not state.folded >> seat & 1:
+            state.due |= _can_top(rules, state, seat, state.bet[seat]) << seat
+    if popcount(state.due) == 1 and not owed(state, lowest_bit(state.due)):
+        state.due = 0
+    return _next_due(state, -1 if state.round else big_blind_seat(rules))
+
+
+@kernel(inline=True)
+def bar_to_raising(rules: HoldemRules, state: Record, seat: int) -> int:
+    behind = state.stake - state.bet[seat]
+    if state.left[seat] <= behind:
+        return TOO_SHORT
+    if not _can_top(rules, state, seat, state.stake):
+        return NOBODY_LEFT
+    if rules.limit and state.raises >= LIMIT_BETS:
+        return CAPPED
+    return NOT_REOPENED if state.acted >> seat & 1 and behind < state.full_raise else MAY_RAISE
+
+
+@kernel(inline=True)
+def raise_bounds(rules: HoldemRules, state: Record, seat: int) -> tuple[int, int]:
+    """The least and the most that a seat may raise to, if it may raise."""
+    all_in = state.bet[seat] + state.left[seat]
+    least = min(state.stake + state.full_raise, all_in)
+    return least, least if rules.limit else all_in
+
+
+@kernel(inline=True)
+def pot_after_call(state: Record, seat: int) -> int:
+    """What a raise is measured against."""
+    return int(state.pot + owed(state, seat))
+
+
+@kernel(inline=True)
+def pot_odds(rules: HoldemRules, state: Record, seat: int) -> float:
+    """A call's share of the pot, if everyone in the hand calls."""
+    pot = state.pot
+    for other in range(rules.players):
+        pot += owed(state, other) * (not state.folded >> other & 1)
+    return float(owed(state, seat) / pot)
+
+
+@kernel(inline=True)
+def raise_by_share(rules: HoldemRules, state: Record, seat: int, share: float) -> int:
+    """The legal raise that is nearest to a share of the pot."""
+    least, most = raise_bounds(rules, state, seat)
+    wanted = state.stake + int(share * pot_after_call(state, seat) + 0.5)
+    return min(max(wanted, least), most)
+
+
+@kernel(inline=True)
+def raise_of(rules: HoldemRules, state: Record, seat: int, action: int) -> int:
+    """What an action from RAISE up raises to."""
+    if action >= EXACT:
+        return action - EXACT
+    if action - RAISE < rules.sizes:
+        return raise_by_share(rules, state, seat, rules.menu[action - RAISE])
+    return raise_bounds(rules, state, seat)[1]
+
+
+@kernel(inline=True)
+def list_actions(rules: HoldemRules, state: Record, seat: int, actions: Array) -> int:
+    """A size is left out if it comes to the same as a smaller one, or as all-in."""
+    actions[0], count = FOLD, 1 if owed(state, seat) else 0
+    actions[count], count = CALL, count + 1
+    if bar_to_raising(rules, state, seat) == MAY_RAISE:
+        before, most = 0, raise_bounds(rules, state, seat)[1]
+        for size in range(rules.sizes):
+            amount = raise_of(rules, state, seat, RAISE + size)
+            if before < amount < most:
+                actions[count], count, before = RAISE + size, count + 1, amount
+        actions[count], count = RAISE + rules.sizes, count + 1
+    return count
+
+
+@kernel
+def act(rules: HoldemRules, state: Record, seat: int, action: int) -> int:
+    """Make a legal action, and return who acts next, or -1 if the round is over."""
+    if action == FOLD:
+        state.folded |= 1 << seat
+    elif action == CALL:
+        _pay(state, seat, owed(state, seat))
+    else:
+        amount = raise_of(rules, state, seat, action)
+        state.full_raise = max(state.full_raise, amount - state.stake)
+        state.raises += 1
+        _pay(state, seat, amount - state.bet[seat])
+        for other in range(rules.players):
+            state.due |= (state.left[other] > 0) << other
+    state.due &= ~(1 << seat | state.folded)
+    state.acted |= 1 << seat
+    state.dealt_when_bet = state.dealt
+
+    logged = entry(min(action, RAISE), seat, state.bet[seat])
+    state.key = combine(state.key, logged)
+    if state.length[state.round] < _LOG:
+        state.log[state.round, state.length[state.round]] = logged
+    state.length[state.round] += 1
+    return _next_due(state, seat) if popcount(live_seats(rules, state)) > 1 else -1

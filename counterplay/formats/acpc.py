@@ -1,0 +1,137 @@
+"""The messages of the Annual Computer Poker Competition's protocol, version 2.0.0.
+
+    MATCHSTATE:position:hand number:betting:cards        MATCHSTATE:0:30:r250c/r500:9s8h|/8c8d5c
+
+Positions are our seats. A no-limit raise names the seat's total for the hand, not for the round.
+"""
+
+import re
+import socket
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from counterplay.core.errors import brief
+from counterplay.core.game import Game
+from counterplay.core.jit import Record
+from counterplay.core.state import State
+from counterplay.core.view import View
+from counterplay.envs.holdem import cards
+from counterplay.envs.holdem.betting import CALL, FOLD, RAISE, raise_of
+from counterplay.envs.holdem.game import Holdem, raise_to
+
+VERSION = "VERSION:2.0.0"
+LOOPBACK = "127.0.0.1"
+MAX_LINE = 65_536
+_ACTION = r"[fck]|[rb][0-9]{0,15}"
+
+
+class Connection:
+    """Lines over a socket, without the comments that the protocol allows."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket, self._reader = connected, connected.makefile("rb")
+
+    def send(self, line: str) -> None:
+        self.socket.sendall(f"{line}\r\n".encode())
+
+    def lines(self) -> Iterator[str]:
+        """Each line as it comes, with "" for a comment."""
+        while raw := self._reader.readline(MAX_LINE):
+            if len(raw) == MAX_LINE:
+                raise ValueError(f"an ACPC message is over the limit of {MAX_LINE:,} bytes")
+            line = raw.decode(errors="replace").strip()
+            yield "" if line.startswith(("#", ";")) else line
+
+    def close(self) -> None:
+        self._reader.close()
+        self.socket.close()
+
+
+class Message(NamedTuple):
+    seat: int
+    hand_number: int
+    state: State  # with random cards for those that the message does not show
+
+
+def check_game(game: Game) -> Holdem:
+    """ACPC has no antes, and lets a short all-in reopen the betting; equal stacks have none."""
+    if not isinstance(game, Holdem):
+        raise ValueError(f"ACPC is spoken for limit-holdem and nolimit-holdem, not {game.spec}")
+    stacks = set(game.rules.stacks[: game.num_players])
+    if any(game.rules.antes) or len(stacks) > 1 or min(stacks) <= game.rules.big_blind:
+        raise ValueError(f"ACPC needs equal stacks above the big blind and no antes: {game.spec}")
+    return game
+
+
+def _earlier(state: Record) -> int:
+    """What the seat to move put in before this round."""
+    return int(state["spent"][state["turn"]] - state["bet"][state["turn"]])
+
+
+def write_action(game: Holdem, state: Record, action: int) -> str:
+    if action < RAISE or game.rules.limit:
+        return "fcr"[min(action, RAISE)]
+    return f"r{_earlier(state) + raise_of(game.rules, state, int(state['turn']), int(action))}"
+
+
+def read_action(game: Holdem, state: Record, text: str) -> int:
+    """The action, which may yet be illegal."""
+    if not re.fullmatch(_ACTION, text := text.lower()):
+        raise ValueError(f"{brief(text)} is not an ACPC action: f, c, r, or r with an amount")
+    if text[0] in "fck":
+        return FOLD if text == "f" else CALL
+    if game.rules.limit:
+        return RAISE
+    return raise_to(max(int(text[1:] or 0) - _earlier(state), 0))
+
+
+def write_states(view: View, hand_number: int) -> list[str]:
+    """The message at the start of the hand, and the one after each of its moves so far."""
+    game, record = check_game(view.game), view.data()[0]
+    bets, board = game.bets(view.played), game.board(record)
+    rounds = [bet.round for bet in bets] + [int(record["round"])]
+    messages, betting = [], ""
+    for moves, street in enumerate(rounds):
+        betting += "/" * (street - betting.count("/"))
+        hands = [
+            cards.card_names(game.hand(record, seat)).strip("?")
+            * (seat == view.seat or moves == len(bets))
+            for seat in range(game.num_players)
+        ]
+        shown = "".join(
+            "/" + cards.card_names(board[cards.BOARD_SIZES[r] : cards.BOARD_SIZES[r + 1]])
+            for r in range(street)
+        )
+        messages.append(f"MATCHSTATE:{view.seat}:{hand_number}:{betting}:{'|'.join(hands)}{shown}")
+        for bet in bets[moves : moves + 1]:
+            betting += "fcr"[bet.kind] + str(bet.total) * (
+                bet.kind == RAISE and not game.rules.limit
+            )
+    return messages
+
+
+def read_state(game: Holdem, line: str) -> Message:
+    found = re.fullmatch(rf"MATCHSTATE:([0-9]):([0-9]{{1,10}}):((?:{_ACTION}|/)*):([^:]*)", line)
+    if not found:
+        raise ValueError(f"{brief(line)} is not an ACPC match state")
+    seat, (hands, *board) = int(found[1]), found[4].split("/")
+    try:
+        held = [hand or "????" for hand in hands.split("|")]
+        if len(held) != game.num_players or seat >= len(held) or "?" in held[seat]:
+            raise ValueError(
+                f"it must show one's own cards among those of {game.num_players} seats"
+            )
+        state = game.new_state(0, hands=held, board="".join(board))
+        for street, betting in enumerate(found[3].split("/")):
+            for text in re.findall(_ACTION, betting):
+                if state.record["round"] != street:
+                    raise ValueError("its rounds end at other points")
+                if game.rules.limit and text[1:]:
+                    raise ValueError("it has no-limit amounts")
+                state.step(read_action(game, state.record, text))
+        if 2 * len(game.board(state.record)) != len("".join(board)):
+            raise ValueError("its board does not fit its betting")
+    except ValueError as error:
+        raise ValueError(f"the dealer's {brief(line)} is not of {game.spec}: {error}") from None
+    return Message(seat, int(found[2]), state)
