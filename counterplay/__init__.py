@@ -6,6 +6,8 @@ from counterplay import catalog
 from counterplay.agents.cfr.plot import plot_convergence
 from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
+from counterplay.agents.holdem.lbr import local_best_response
+from counterplay.agents.holdem.spot import solve_spot
 from counterplay.core import contract
 from counterplay.core.agent import Agent
 from counterplay.core.errors import ForfeitError, IllegalActionError, Interrupted
@@ -55,6 +57,7 @@ __all__ = [
     "gym_vector_env",
     "kernel",
     "load",
+    "local_best_response",
     "match",
     "parallel_env",
     "plot_convergence",
@@ -64,6 +67,7 @@ __all__ = [
     "save_sgf",
     "sb3_vec_env",
     "solve",
+    "solve_spot",
     "train",
 ]
 

@@ -26,6 +26,10 @@ _AGENTS = {
     "random-amounts": "holdem.baselines:RandomAmounts",
     "equity": "holdem.baselines:EquityPlayer",
     "acpc": "holdem.acpc:ACPCAgent",
+    "blueprint": "holdem.blueprint:Blueprint.shipped",
+    "resolve": "holdem.resolve:Resolver",
+    "search": "holdem.search:Search",
+    "lbr": "holdem.lbr:LocalBestResponse",
     "ismcts": "mcts.information_sets:ISMCTS",
 }
 _SOLVERS = {
@@ -40,11 +44,15 @@ _SOLVERS = {
     "best-response": "cfr.exact:BestResponse",
     "rnr": "cfr.exact:RestrictedNashResponse",
     "subgame": "cfr.subgame:SubgameSolver",
+    "range-cfr": "holdem.whole_game:RangeCFR",
+    "blueprint": "holdem.blueprint_solver:BlueprintSolver",
 }
 _LOADERS = {
     "strategy": "cfr.strategy:Strategy.load",
     "network strategy": "cfr.deep:NetworkStrategy.load",
     "alphazero network": "alphazero.agent:AlphaZero.load",
+    "blueprint": "holdem.blueprint:Blueprint.load",
+    "range strategy": "holdem.whole_game:RangeStrategy.load",
     "sb3": "adapters:load_sb3",
 }
 _ADAPTERS = {  # tried in this order
@@ -59,7 +67,7 @@ def register_all() -> None:
     for name, (entry, env_id) in _GAMES.items():
         register_game(name, f"counterplay.envs.{entry}", f"counterplay/{env_id}")
     for registry, entries in (
-        (AGENTS, _AGENTS | _SOLVERS),
+        (AGENTS, _AGENTS | _SOLVERS | _AGENTS),  # `blueprint` is the shipped one, not its solver
         (SOLVERS, _SOLVERS),
         (LOADERS, _LOADERS),
         (ADAPTERS, _ADAPTERS),

@@ -29,6 +29,8 @@ app.command("gtp")(nogo.gtp)
 app.command("book")(nogo.book)
 app.command("balance")(nogo.balance)
 app.command("acpc")(holdem.acpc)
+app.command("spot")(holdem.spot)
+app.command("lbr")(holdem.lbr)
 app.command("demo")(demo.command)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,7 +22,10 @@ def command(
     agents: Annotated[
         list[str], typer.Argument(help="One for each seat: a spec, a file or py:module.function.")
     ],
-    games: Annotated[int, typer.Option(help="Rounded up to whole rotations of the seats.")] = 100,
+    games: Annotated[
+        int | None, typer.Option(help="100 by default; rounded up to whole rotations of the seats.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="Stop after so long.")] = None,
     seed: Seed = 0,
     clock: Annotated[float | None, typer.Option(help="Seconds a side for each game.")] = None,
     gif: Annotated[Path | None, typer.Option(help="Record the first game in this file.")] = None,
@@ -67,9 +70,8 @@ def command(
             phh_writing.write(hands[: result.games], phh)
 
     on_game = record if gif or sgf or phh else None
+    options: dict[str, Any] = {"seconds": seconds, "clock": clock, "equity": equity}
+    games = 100 if games is None and seconds is None else games
     run_then_report(
-        lambda: match(
-            game, agents, games, seed, clock=clock, equity=equity, on_game=on_game, progress=True
-        ),
-        report,
+        lambda: match(game, agents, games, seed, on_game=on_game, progress=True, **options), report
     )

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from counterplay.agents.cfr.plot import picture_format, plot_convergence
+from counterplay.agents.cfr.plot import plot_convergence
 from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
 from counterplay.core import spec
 from counterplay.core.errors import Interrupted
+from counterplay.core.figures import picture_format
 from counterplay.core.files import check_writable
 from counterplay.core.options import checked_options, parameters
 from counterplay.core.registry import SOLVERS
@@ -21,7 +22,7 @@ from counterplay.measure.nodes import TooBigError
 def command(
     game: GameArgument,
     solvers: Annotated[
-        list[str] | None, typer.Argument(help="cfr+ by default; several to compare them.")
+        list[str] | None, typer.Argument(help="The game's own by default; several to compare them.")
     ] = None,
     iterations: Annotated[int | None, typer.Option(help="Stop at so many in all.")] = None,
     seconds: Annotated[float | None, typer.Option(help="Stop after so long.")] = None,
@@ -32,6 +33,9 @@ def command(
     resume: Annotated[
         Path | None,
         typer.Option(help="Go on from this file, and save there unless --out is given."),
+    ] = None,
+    compact: Annotated[
+        Path | None, typer.Option(help="Save the strategy alone here: small, but not resumable.")
     ] = None,
     table: Annotated[bool, typer.Option("--table", help="Print the strategy.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write the strategy as CSV.")] = None,
@@ -45,14 +49,14 @@ def command(
 ) -> None:
     """Approach a game's equilibrium, and give the exact exploitability of the result."""
     names: list[Any] = solvers or [None]
-    if len(names) > 1 and (out or resume or csv):
-        raise ValueError("--out, --resume and --csv take one solver at a time")
+    if len(names) > 1 and (out or resume or compact or csv):
+        raise ValueError("--out, --resume, --compact and --csv take one solver at a time")
     for name, written in map(
         spec.parse, solvers or ()
     ):  # a typo in the last must not cost the first
         checked_options(name, parameters(SOLVERS[name]), written)
     out = out or resume
-    for path in filter(None, (csv, plot)):
+    for path in filter(None, (compact, csv, plot)):
         check_writable(path)
     if plot:
         picture_format(plot)
@@ -72,6 +76,8 @@ def command(
 
     def report(solutions: list[Solution]) -> None:
         shown = [solution.current if current else solution for solution in solutions]
+        if compact:
+            shown[0].save(compact, resumable=False)
         if csv:
             shown[0].to_csv(csv)
         if plot:
@@ -79,7 +85,7 @@ def command(
         results = [_summary(strategy, table) for strategy in shown]
         lines = [strategy.table() for strategy in shown if table and not as_json]
         lines += [_line(strategy, result) for strategy, result in zip(shown, results, strict=True)]
-        lines += [f"saved {path}" for path in (out, csv, plot) if path]
+        lines += [f"saved {path}" for path in (out, compact, csv, plot) if path]
         show(as_json, results[0] if len(names) == 1 else {"solvers": results}, "\n".join(lines))
 
     run_then_report(solve_all, report)

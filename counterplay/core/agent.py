@@ -68,6 +68,12 @@ class Agent:
         """An agent like this one, for another seat or game that is played at the same time."""
         return copy.deepcopy(self)
 
+    def twin(self) -> Self:
+        """A copy that shares all but its dice, for an agent with big tables to clone by."""
+        twin = copy.copy(self)
+        twin.stream = self.stream.copy()
+        return twin
+
     @property
     def has_memory(self) -> bool:
         """Whether its play can depend on more than the view that it is asked about."""

@@ -27,13 +27,13 @@ def read_toml(
         raise ValueError(f"{path} is not TOML: {error}") from None
 
 
-def write_atomically(path: PathLike, content: bytes) -> None:
+def write_atomically(path: PathLike, *contents: bytes | memoryview) -> None:
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines(contents)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -52,6 +52,7 @@ class Game:
     action_names: Sequence[str] = ()  # the notation; numbers if left empty
     features: Sequence[str] = ()  # the names of the bits that the `features` kernel sets
     baselines: Sequence[str] = ("random",)  # quick agents, to check a learner against
+    default_solver = "cfr+"
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
 
     name: str  # the one under which it was loaded

@@ -31,7 +31,7 @@ def scratch(typing: Any, length: Any, dtype: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         element = context.get_data_type(kind.dtype)
         pointer = cgutils.alloca_once(builder, element, size=length.literal_value)
-        pointer.align = 16
+        pointer.align = 64
         return _vector(context, builder, kind, pointer, length.literal_value)
 
     return kind(length, dtype), build

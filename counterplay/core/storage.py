@@ -1,7 +1,8 @@
 """The one format of stored arrays: safetensors, with a header that says what the file is.
 
 The header's entry "counterplay" is JSON: `version`, `kind`, the game's spec in `game`, a CRC-32
-of the arrays in `checksum`, and `info`, which is the kind's own.
+of the arrays in `checksum`, `info`, which is the kind's own, and perhaps further names for arrays
+in `aliases`.
 """
 
 import json
@@ -33,10 +34,23 @@ def _checksum(arrays: Mapping[str, Array]) -> int:
 def save(
     path: PathLike, kind: str, game: Game, arrays: Mapping[str, Array], info: Mapping[str, Any]
 ) -> None:
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    values = VERSION, kind, game.spec, _checksum(arrays), dict(info)
-    header = json.dumps(dict(zip(_FIELDS, values, strict=True)))
-    write_atomically(path, safetensors.numpy.save(arrays, {_ENTRY: header}))
+    """Arrays go to the file without a copy, and one that has several names goes there once."""
+    first_names = {id(array): name for name, array in reversed(list(arrays.items()))}
+    aliases = {name: first_names[id(a)] for name, a in arrays.items() if first_names[id(a)] != name}
+    stored = {name: np.ascontiguousarray(arrays[name]) for name in first_names.values()}
+    values = VERSION, kind, game.spec, _checksum(stored), dict(info)
+    header = dict(zip(_FIELDS, values, strict=True)) | {"aliases": aliases}
+    layout: dict[str, Any] = {"__metadata__": {_ENTRY: json.dumps(header)}}
+    names, end = sorted(stored, key=lambda name: (-stored[name].itemsize, name)), 0
+    for name in names:
+        array = stored[name]
+        dtype = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        offsets = [end, end := end + array.nbytes]
+        layout[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
+    text = json.dumps(layout).encode()
+    text += b" " * (-len(text) % 8)
+    contents = (stored[name].reshape(-1).view(np.uint8).data for name in names)
+    write_atomically(path, len(text).to_bytes(8, "little"), text, *contents)
 
 
 def header_of(path: PathLike) -> dict[str, Any]:
@@ -74,7 +88,9 @@ def load(path: PathLike, kind: str, game: Game | None) -> tuple["Parts", "Parts"
     arrays = safetensors.numpy.load_file(path)
     if _checksum(arrays) != header["checksum"]:
         raise ValueError(f"{path} is damaged: its checksum does not match")
-    return Parts(path, arrays), Parts(path, header["info"])
+    parts = Parts(path, arrays)
+    parts |= {alias: parts[str(name)] for alias, name in header.get("aliases", {}).items()}
+    return parts, Parts(path, header["info"])
 
 
 class Parts(dict[str, Any]):

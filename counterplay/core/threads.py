@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from counterplay.core.options import Range
 
-Threads = Annotated[int, Range(1, 256)]
+MAX_THREADS = 256
+Threads = Annotated[int, Range(1, MAX_THREADS)]
 
 
 def cores() -> int:

@@ -1,6 +1,8 @@
 """Matches: every deal is played once for each rotation of the seats, so that luck cancels out."""
 
 import itertools
+import math
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Literal
@@ -31,9 +33,10 @@ _BLOCK_BYTES = 4 << 20  # of the games that are played side by side
 def match(
     game: GameLike,
     agents: Sequence[AgentLike],
-    games: int = 1000,
+    games: int | None = None,
     seed: int | None = 0,
     *,
+    seconds: float | None = None,
     clock: float | None = None,
     equity: bool = False,
     illegal: Literal["forfeit", "raise"] = "forfeit",
@@ -41,6 +44,8 @@ def match(
     progress: bool | None = None,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole rotations, between one agent for each seat.
+
+    That is 1,000 games by default; or with `seconds`, as many as fit into that time.
 
     `clock` gives each side so many seconds for a game. With `equity`, the chance that comes after a
     game's last move is averaged out, as for an all-in: the mean is the same, with less variance.
@@ -51,6 +56,8 @@ def match(
     seats = game.num_players
     if not isinstance(agents, list | tuple) or len(agents) != seats:
         raise ValueError(f"{game.spec} needs a list of {seats} agents, one for each seat")
+    seconds = checked("seconds", seconds, Seconds | None)
+    games = (MAX_GAMES // 10 if seconds else 1000) if games is None else games
     deals = -(-checked("games", games, Annotated[int, Range(1, MAX_GAMES)]) // seats)
     strict = checked("illegal", illegal, Literal["forfeit", "raise"]) == "raise"
     seed, clock = rng.checked_seed(seed), checked("clock", clock, Seconds | None)
@@ -74,14 +81,17 @@ def match(
         playing = _side_by_side(result, players, on_game)
     else:
         playing = _one_by_one(result, players, strict, clock, on_game)
-    done = 0
+    done, began = 0, time.monotonic()
     try:
-        with Progress("playing", deals, progress) as bar:
+        with Progress("playing", 1, progress) as bar:
             for done in playing:
-                bar.update(done, f"{done * seats:,} games")
+                spent = (time.monotonic() - began) / (seconds or math.inf)
+                bar.update(max(done / deals, spent), f"{done * seats:,} games")
+                if spent >= 1:
+                    break
+        result.keep(done)
     except KeyboardInterrupt:
-        result.returns, result.fingerprints = returns[:done], fingerprints[:done]
-        result.forfeits = [lost for lost in result.forfeits if lost.game < result.games]
+        result.keep(done)
         raise Interrupted(result if done else None) from None
     finally:
         for player in players:

@@ -33,6 +33,11 @@ class MatchResult:
     equity: bool = False  # whether all-ins were scored by their equity
     forfeits: list[Forfeit] = field(default_factory=list)
 
+    def keep(self, deals: int) -> None:
+        """Drop the places of deals that were not played."""
+        self.returns, self.fingerprints = self.returns[:deals], self.fingerprints[:deals]
+        self.forfeits = [lost for lost in self.forfeits if lost.game < self.games]
+
     @property
     def games(self) -> int:
         return self.fingerprints.size

@@ -1,6 +1,5 @@
 """The trained agent, and its file."""
 
-import copy
 import math
 from functools import cached_property
 from pathlib import Path
@@ -129,7 +128,6 @@ class AlphaZero(Agent):
         return cls.load(game, path, simulations, device)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AlphaZero":
-        twin = copy.copy(self)  # the weights are only read
-        twin.stream = self.stream.copy()
+        twin = self.twin()
         vars(twin).pop("_searcher", None)
         return twin

@@ -8,7 +8,6 @@
 The checkpoint is written last, so whatever it names is already there.
 """
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,8 @@ from typing import Any
 from counterplay.agents.alphazero.agent import CHECKPOINT
 from counterplay.agents.alphazero.replay import Positions
 from counterplay.core import storage
-from counterplay.core.files import PathLike, check_writable, write_atomically
+from counterplay.core.figures import save_figure
+from counterplay.core.files import PathLike, check_writable
 from counterplay.core.game import Game
 
 _REPLAY = "alphazero replay"
@@ -101,9 +101,7 @@ class RunFolder:
             panel.legend(fontsize=8)
             panel.grid(alpha=0.3)
             panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-        content = io.BytesIO()
-        figure.savefig(content, format="png", dpi=80)
-        write_atomically(self.path / "curves.png", content.getvalue())
+        save_figure(figure, self.path / "curves.png", dpi=80)
 
     def close(self) -> None:
         if self._board:

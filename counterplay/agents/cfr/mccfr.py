@@ -66,19 +66,14 @@ class MCCFR(Solver):
         nodes = game.max_length if outcome else check_traversal(game, "use mccfr:sampling=outcome")
         self._method = sampling.Method(
             game.num_players,
+            (1 << game.num_players) - 1,
             outcome,
             options.linear,
             options.exploration,
             math.inf if prune is None else prune,
         )
-        depth, width = game.max_length, game.num_actions
-        self._stack = sampling.Stack(
-            np.zeros(depth + 1, game.state_dtype),
-            np.zeros(depth, sampling.FRAME),
-            np.zeros((depth, max(width, 4)), np.int64),  # `legal` may write a few to spare
-            np.zeros((depth, width)),
-            np.zeros((depth, width)),
-        )
+        width = game.num_actions
+        self._stack = sampling.new_stack(game.state_dtype, game.max_length, width)
         self._stream, self.counts = rng.new_stream(options.seed), np.array([0, 1, 0])
         # Half of this is left for each iteration: four times what it is expected to visit.
         self._room = max(

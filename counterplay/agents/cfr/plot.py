@@ -1,20 +1,10 @@
 """A picture of how solvers converge."""
 
-import io
 from collections.abc import Sequence
-from pathlib import Path
 
 from counterplay.agents.cfr.solution import Solution
-from counterplay.core.errors import unknown
-from counterplay.core.files import PathLike, write_atomically
-
-_FORMATS = ("png", "svg", "pdf")
-
-
-def picture_format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix.lower().lstrip(".")) not in _FORMATS:
-        raise unknown("kind of picture", suffix, _FORMATS)
-    return suffix
+from counterplay.core.figures import save_figure
+from counterplay.core.files import PathLike
 
 
 def plot_convergence(solutions: Sequence[Solution], path: PathLike) -> None:
@@ -23,7 +13,7 @@ def plot_convergence(solutions: Sequence[Solution], path: PathLike) -> None:
 
     if not solutions:
         raise ValueError("no exploitability was measured, so there is nothing to plot")
-    kind, figure = picture_format(path), Figure((10, 4), layout="constrained")
+    figure = Figure((10, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for solution in solutions:
         if not len(curve := solution.curve):
@@ -37,6 +27,4 @@ def plot_convergence(solutions: Sequence[Solution], path: PathLike) -> None:
     panels[0].set_ylabel(f"exploitability in {games}", parse_math=False)
     for text in panels[0].legend().get_texts():
         text.set_parse_math(False)
-    content = io.BytesIO()
-    figure.savefig(content, format=kind, dpi=100)
-    write_atomically(path, content.getvalue())
+    save_figure(figure, path)

@@ -1,10 +1,11 @@
 """The traversals of Monte Carlo CFR (Lanctot et al. 2009), straight from a game's kernels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from counterplay.core import contract, moves, rng
+from counterplay.core.bits import lowest_bit
 from counterplay.core.contract import MAX_ACTIONS, TERMINAL
 from counterplay.core.hashing import VACANT, place_of
 from counterplay.core.jit import Array, Record, Rules, kernel
@@ -29,7 +30,7 @@ FRAME = np.dtype(
 class Table(NamedTuple):
     """Information sets by key, each with a row from the time when it is first met."""
 
-    places: Array  # a hash table of keys
+    places: Array  # a hash table of keys; empty for a game whose keys are row numbers
     rows: Array  # [place]
     regrets: Array  # [row, action]
     average: Array  # [row, action]
@@ -51,15 +52,29 @@ class Stack(NamedTuple):
 
 class Method(NamedTuple):
     players: int
+    seats: int  # a bit for each that learns
     outcome: bool  # outcome sampling, else external
     linear: bool
     exploration: float
     prune: float  # infinite for none
 
 
+def dense_table(regrets: Array, average: Array, state: np.dtype[Any]) -> Table:
+    places, none, counters = np.zeros(0, np.uint64), np.zeros(0, np.int64), np.zeros(3, np.int64)
+    return Table(places, none, regrets, average, counters, np.zeros(0, state), none)
+
+
+def new_stack(state: np.dtype[Any], depth: int, width: int) -> Stack:
+    actions = np.zeros((depth, max(width, 4)), np.int64)  # `legal` may write a few to spare
+    policy, values = np.zeros((2, depth, width))
+    return Stack(np.zeros(depth + 1, state), np.zeros(depth, FRAME), actions, policy, values)
+
+
 @kernel(inline=True)
 def _row_of(rules: Rules, table: Table, state: Record, seat: int) -> int:
     key = contract.infoset_key(rules, state, seat)
+    if not len(table.places):
+        return int(np.int64(key))
     place, counters = place_of(table.places, key), table.counters
     if table.places[place] == VACANT:
         if counters[FRESH] == len(table.fresh_seats) or counters[ROWS] == len(table.regrets):
@@ -102,7 +117,7 @@ def _play_others(
     """
     actions, policy = scratch(MAX_ACTIONS, np.int64), scratch(MAX_ACTIONS, np.float64)
     seat, pending = at
-    averaging = traverser + 1 if traverser + 1 < method.players else 0
+    averaging = lowest_bit(method.seats >> traverser + 1 << traverser + 1 or method.seats)
     while seat != TERMINAL and seat != traverser:
         count, row = contract.legal(rules, state, seat, actions), _row_of(rules, table, state, seat)
         _match_regrets(table.regrets[row], actions[:count], policy)
@@ -241,6 +256,8 @@ def iterate(
         table.counters[ITERATIONS] += 1
         weight = float(table.counters[ITERATIONS]) if method.linear else 1.0
         for seat in range(method.players):
+            if not method.seats >> seat & 1:
+                continue
             if method.outcome:
                 _outcome(rules, table, stack, method, seat, weight, stream)
             else:

@@ -49,21 +49,30 @@ class Solution(Agent):
         return np.array(self.info["curve"]).reshape(-1, 3)
 
     def save(self, path: PathLike, resumable: bool = True) -> None:
-        """Write a file that `cp.agent` loads, and from which `cp.solve` can resume."""
-        parts = {"average": self.arrays(), "current": getattr(self, "current", self).arrays()}
-        parts["solver"] = self.solver_state if resumable else {}
+        """Write a file that `cp.agent` loads, and from which `cp.solve` can resume.
+
+        One that is not `resumable` holds this strategy alone, and is far smaller.
+        """
+        parts = {"average": self.arrays()}
+        if resumable and hasattr(self, "current"):
+            parts |= {"current": self.current.arrays(), "solver": self.solver_state}
         arrays = {f"{part}/{name}": a for part in parts for name, a in parts[part].items()}
         storage.save(path, self.kind, self.game, arrays, self.info)
 
     @classmethod
     def load(cls, game: Game, path: PathLike, current: bool = False) -> "Solution":
         arrays, info = storage.load(path, cls.kind, game)
+        has_both = bool(arrays.below("current/"))
+        if current and not has_both and info["strategy"] != "current":
+            raise ValueError(f"{path} was saved compact, without the current strategy")
         try:
             average = cls.from_arrays(game, arrays.below("average/"))
-            latest = cls.from_arrays(game, arrays.below("current/"))
+            latest = cls.from_arrays(game, arrays.below("current/")) if has_both else average.twin()
         except ValueError as error:
             raise ValueError(f"{path} does not fit {game.spec}: {error}") from None
         average.adopt(info, latest, arrays.below("solver/"))
+        if not has_both:
+            del average.current
         return latest if current or info["strategy"] == "current" else average
 
     def table(self) -> str:

@@ -22,7 +22,8 @@ def solve(
 ) -> Solution:
     """An agent that plays a solver's average strategy.
 
-    `solver` is a name or a spec: by default the one being resumed, or else "cfr+". It stops at
+    `solver` is a name or a spec: by default the one being resumed, or else the game's own, which is
+    "cfr+" for small games. It stops at
     `iterations`, after `seconds`, or at the exploitability `target`. With `out` it saves every
     minute and at the end. Ctrl-C saves too, and raises `Interrupted` with the strategy so far.
     """
@@ -32,7 +33,9 @@ def solve(
         raise ValueError(f"{earlier} is not the result of a solver, so it cannot be resumed")
     if not isinstance(solver, str | None):
         raise TypeError(f"a solver is given by its name: {', '.join(SOLVERS)}")
-    name, written = spec.parse(solver or (earlier.info["solver"] if earlier else "cfr+"))
+    name, written = spec.parse(
+        solver or (earlier.info["solver"] if earlier else game.default_solver)
+    )
     if earlier and (stored := spec.parse(earlier.info["solver"]))[0] == name:
         written = stored[1] | written
     if iterations is not None:

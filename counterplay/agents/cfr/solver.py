@@ -1,6 +1,7 @@
 """What all solvers share: when to stop, the curve of their progress, saving and resuming."""
 
 import math
+import sys
 import time
 import warnings
 from dataclasses import dataclass, fields
@@ -21,7 +22,8 @@ from counterplay.measure.nodes import TooBigError
 from counterplay.measure.tree import tree_of
 
 _CHUNK_SECONDS = 0.02  # the time and Ctrl-C are looked at between chunks
-_SAVE_SECONDS = 60
+_SAVE_SECONDS = 60  # or ten times what a save takes
+_RESOURCES = "threads", "memory"  # options that a resumed run may change
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Solver:
     def __init__(self, game: Game, options: Any) -> None:
         self.game, self.options = game, options
         self.counts = np.zeros(1, np.int64)  # the iterations, which kernels count themselves
+        self.memory = 0  # bytes, if it knows in advance what it will need
         self.seconds = 0.0  # spent iterating
         self.curve: list[list[float]] = []  # [iterations, seconds, exploitability]
 
@@ -81,9 +84,8 @@ class Solver:
         """The solver with the options that shape its result."""
         own = {}
         for option in fields(self.options)[len(fields(Stopping)) :]:
-            if (value := getattr(self.options, option.name)) is not None and (
-                repr(value) != repr(option.default)
-            ):
+            value = getattr(self.options, option.name)
+            if option.name not in _RESOURCES and repr(value) not in ("None", repr(option.default)):
                 plain = isinstance(value, str | int | float | list | tuple)
                 own[option.name] = value if plain else getattr(value, "__name__", str(value))
         return spec.write(self.name, own)
@@ -112,24 +114,20 @@ class Solver:
         self, out: PathLike | None = None, curve: bool = False, progress: bool | None = None
     ) -> Solution:
         """Iterate until a limit is reached, saving to `out` on the way, and after Ctrl-C too."""
-        solution = None
+        stopped = False
         try:
-            try:
-                self._iterate_to_limits(out, curve or self.options.target is not None, progress)
-            except KeyboardInterrupt:
-                solution = self._finish(out)
-                raise
-            with uninterrupted():
-                solution = self._finish(out)
+            self._iterate_to_limits(out, curve or self.options.target is not None, progress)
         except KeyboardInterrupt:
-            raise Interrupted(solution) from None
-        return solution
-
-    def _finish(self, out: PathLike | None) -> Solution:
-        with uninterrupted():  # an impatient second Ctrl-C must not cost the work
-            solution = self.solution()
-            if out:
-                solution.save(out)
+            stopped = True
+        try:
+            with uninterrupted():  # an impatient second Ctrl-C must not cost the work
+                solution = self.solution()
+                if out:
+                    solution.save(out)
+        except KeyboardInterrupt:
+            stopped = True
+        if stopped:
+            raise Interrupted(solution)
         return solution
 
     def _next_gap(self) -> float:
@@ -148,7 +146,7 @@ class Solver:
                 f"{self.iterations:,} iterations are done already; ask for more", stacklevel=2
             )
         try:
-            if measuring:
+            if measuring and not hasattr(self.strategy(current=False), "exact_exploitability"):
                 tree_of(self.game)
         except TooBigError:
             raise TooBigError(
@@ -157,7 +155,10 @@ class Solver:
             ) from None
         self.iterate(0)  # compile before the clock starts
         chunk, measure_at, note = 1, self.iterations + 1, ""
-        began = saved = time.perf_counter()
+        began = time.perf_counter()
+        save_at = began + _SAVE_SECONDS
+        if self.memory and show:
+            print(f"{self.name} takes about {self.memory / 2**20:,.0f} MiB", file=sys.stderr)
         with Progress(self.name, 1 if last < math.inf or limits.seconds else None, show) as bar:
             while self.iterations < last:
                 until = min(last, measure_at if measuring else math.inf)
@@ -177,7 +178,7 @@ class Solver:
                         return
                 if done >= 1:
                     return
-                if out and now > saved + _SAVE_SECONDS:
+                if out and (now := time.perf_counter()) > save_at:
                     self.solution().save(out)
-                    saved = time.perf_counter()
+                    save_at = now + max(_SAVE_SECONDS, 10 * (time.perf_counter() - now))
                 bar.update(done, f"{self.iterations:,} iterations{note}")

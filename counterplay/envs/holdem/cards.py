@@ -44,6 +44,22 @@ def hand_of(first: int, second: int) -> int:
     return high * (high - 1) // 2 + low
 
 
+@kernel(inline=True)
+def spread(chosen: int) -> int:
+    """The set for 52 adjacent bits."""
+    cards = 0
+    for suit in range(4):
+        cards |= (chosen >> 13 * suit & 0x1FFF) << 16 * suit
+    return cards
+
+
+@kernel(inline=True)
+def next_subset(chosen: int) -> int:
+    """The next greater number with as many bits, by Gosper's trick."""
+    lowest = chosen & -chosen
+    return chosen + lowest | (chosen ^ chosen + lowest) // lowest >> 2
+
+
 def as_set(cards: list[int]) -> int:
     return set_of_all(np.array(cards, np.int64))
 

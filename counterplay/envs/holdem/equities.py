@@ -4,7 +4,7 @@ import numpy as np
 
 from counterplay.core import rng
 from counterplay.core.jit import Array, kernel
-from counterplay.envs.holdem.cards import DECK, HAND_SETS, HANDS, set_of
+from counterplay.envs.holdem.cards import DECK, HAND_SETS, HANDS, next_subset, set_of, spread
 from counterplay.envs.holdem.evaluator import evaluate
 
 
@@ -53,18 +53,15 @@ def add_results(hand: int, board: int, others: Array, won: Array, met: Array) ->
 def add_all_boards(
     hand: int, board: int, to_come: int, others: Array, won: Array, met: Array
 ) -> None:
-    """The same on every board that can come. They are counted through by Gosper's trick."""
+    """The same on every board that can come."""
     chosen = (1 << to_come) - 1
     while chosen < 1 << DECK:
-        rest = 0
-        for suit in range(4):
-            rest |= (chosen >> 13 * suit & 0x1FFF) << 16 * suit
+        rest = spread(chosen)
         if not rest & (hand | board):
             add_results(hand, board | rest, others, won, met)
         if not chosen:
             return
-        lowest = chosen & -chosen
-        chosen = chosen + lowest | (chosen ^ chosen + lowest) // lowest >> 2
+        chosen = next_subset(chosen)
 
 
 @kernel

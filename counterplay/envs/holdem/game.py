@@ -107,6 +107,8 @@ class Holdem(Game):
         self.min_return = -most / blinds[1]
         self.max_return = -self.min_return * (players - 1)
         self.options = self._tidy_options()
+        is_small = menu is None and players == 2 and rounds <= 2
+        self.default_solver = "range-cfr" if is_small else "blueprint"
 
     def _tidy_options(self) -> dict[str, Any]:
         """Equal tables get equal specs, however their options were written."""

@@ -1,0 +1,235 @@
+"""The public tree of a hand's betting, with a menu of sizes in place of every amount."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core.contract import MAX_PLAYERS, TERMINAL
+from counterplay.core.jit import Array, Record, kernel
+from counterplay.core.memory import copy_record
+from counterplay.core.state import Move
+from counterplay.envs.holdem import betting
+from counterplay.envs.holdem import rules as holdem
+from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, MAX_SIZES, HoldemRules
+from counterplay.envs.holdem.game import Holdem
+
+ALL_IN = math.inf  # as a share of the pot
+LEAF = -4  # as a node's seat: the hand goes on, but the tree does not
+MAX_NODES = 20_000_000
+MAX_CHILDREN = MAX_SIZES + 4  # with fold, call, all-in, and a size from the path
+MAX_DEPTH = 200
+
+# A parent comes before its children, which are side by side: fold, call, then rising raises.
+NODE = np.dtype(
+    [
+        ("first", "i4"),  # child
+        ("row", "i4"),  # for its owner's tables
+        ("count", "i1"),  # of children
+        ("seat", "i1"),  # to act, or TERMINAL or LEAF
+        ("round", "i1"),
+        ("folded", "i1"),  # a bit for each seat
+        ("parent", "i4"),
+        ("action", "i8"),  # that leads here: FOLD, CALL or EXACT + an amount
+        ("share", "f4"),  # of the pot, by which that action raises
+        ("all_in", "?"),  # whether it leaves the raiser no chips
+        ("pot", "i8"),
+        ("spent", "i8", (MAX_PLAYERS,)),
+    ],
+    align=True,
+)
+
+
+class Menu(NamedTuple):
+    bets: Array  # rising shares of the pot, for the first bet of a round
+    raises: Array  # and for the others
+    cap: int  # after so many in a round, only the greatest size is left
+    callers: int  # nobody calls a bet that so many have made or matched
+    limps: bool  # whether others than the small blind may call the big blind
+    one_round: bool  # whether the tree ends in leaves where the next round would begin
+
+
+def menu_of(
+    bets: Sequence[float],
+    raises: Sequence[float] | None = None,
+    *,
+    cap: int = MAX_DEPTH,
+    callers: int = MAX_PLAYERS,
+    limps: bool = True,
+    one_round: bool = False,
+) -> Menu:
+    sizes = [np.unique(np.array(own, float)) for own in (bets, bets if raises is None else raises)]
+    if max(map(len, sizes)) > MAX_SIZES + 1:
+        raise ValueError(f"a menu has at most {MAX_SIZES + 1} sizes")
+    return Menu(sizes[0], sizes[1], cap, callers, limps, one_round)
+
+
+@kernel(inline=True)
+def share_of(state: Record, seat: int, amount: int) -> float:
+    """The share of the pot by which a raise to this amount raises."""
+    return float((amount - state.stake) / betting.pot_after_call(state, seat))
+
+
+@kernel(inline=True)
+def amount_of(rules: HoldemRules, state: Record, seat: int, share: float) -> int:
+    if share == ALL_IN:
+        return betting.raise_bounds(rules, state, seat)[1]
+    return betting.raise_by_share(rules, state, seat, share)
+
+
+@kernel
+def _may_call(rules: HoldemRules, menu: Menu, state: Record, seat: int) -> bool:
+    if state.round == 0 and state.raises == 1 and not menu.limps:
+        return bool(state.bet[seat])
+    matched = 0
+    for other in range(rules.players):
+        matched += state.bet[other] == state.stake
+    return matched < menu.callers
+
+
+@kernel
+def _list_actions(
+    rules: HoldemRules, menu: Menu, state: Record, on_path: bool, extra: int, actions: Array
+) -> int:
+    seat, count = state.turn, 0
+    owes = betting.owed(state, seat) > 0
+    if owes:
+        actions[0], count = FOLD, 1
+    if on_path or not owes or _may_call(rules, menu, state, seat):
+        actions[count], count = CALL, count + 1
+    if betting.bar_to_raising(rules, state, seat) != betting.MAY_RAISE:
+        return count
+    sizes, before = menu.raises if state.raises else menu.bets, EXACT
+    for size in range(max(len(sizes) - 1, 0) if state.raises >= menu.cap else 0, len(sizes)):
+        action = EXACT + amount_of(rules, state, seat, sizes[size])
+        if before < extra < action:
+            actions[count], count = extra, count + 1
+        if action > before:
+            actions[count], count, before = action, count + 1, action
+    if extra > before:
+        actions[count], count = extra, count + 1
+    return count
+
+
+@kernel
+def _describe(node: Record, state: Record, seat: int) -> None:
+    node.seat, node.round, node.folded, node.pot = seat, state.round, state.folded, state.pot
+    for other in range(MAX_PLAYERS):
+        node.spent[other] = state.spent[other]
+
+
+_FRAME = np.dtype(
+    [(name, "i8") for name in ("first", "count", "choice", "node", "on_path")]
+    + [("actions", "i8", (MAX_CHILDREN,))]
+)
+
+
+@kernel
+def _grow(
+    rules: HoldemRules, menu: Menu, path: Array, stack: Array, frames: Array, nodes: Array
+) -> int:
+    """Walk the tree from `stack[0]` and count its nodes; write them too, if `nodes` has any."""
+    total, depth, node, on_path = 1, 0, 0, True
+    while total <= MAX_NODES and depth < MAX_DEPTH:
+        state, frame = stack[depth], frames[depth]
+        is_cut = menu.one_round and state.round > stack[0].round and state.turn != TERMINAL
+        frame.node, frame.first, frame.count, frame.choice = node, total, 0, 0
+        frame.on_path = on_path
+        if state.turn != TERMINAL and not is_cut:
+            extra = path[depth] if on_path and depth < len(path) else 0
+            frame.count = _list_actions(rules, menu, state, on_path, extra, frame.actions)
+            total += frame.count
+        if len(nodes):
+            _describe(nodes[node], state, LEAF if is_cut else state.turn)
+            nodes[node].first, nodes[node].count = frame.first, frame.count
+
+        while frames[depth].choice == frames[depth].count:
+            depth -= 1
+            if depth < 0:
+                return total
+        state, frame = stack[depth], frames[depth]
+        node, action = frame.first + frame.choice, frame.actions[frame.choice]
+        on_path = bool(frame.on_path) and depth < len(path) and path[depth] == action
+        frame.choice += 1
+        depth += 1
+        copy_record(stack[depth], state)
+        holdem.apply(rules, stack[depth], action)
+        holdem.deal_any(rules, stack[depth])
+        if len(nodes):
+            nodes[node].parent, nodes[node].action = frame.node, action
+            if action >= EXACT:
+                nodes[node].share = share_of(state, state.turn, action - EXACT)
+                nodes[node].all_in = stack[depth].left[state.turn] == 0
+    return -1
+
+
+def betting_tree(rules: HoldemRules, state: Array, menu: Menu, path: Sequence[int] = ()) -> Array:
+    """The nodes from a state on. The actions of `path`, as a `Line` has them, are among them."""
+    stack = np.zeros(MAX_DEPTH + 1, state.dtype)
+    stack[0] = state[0]
+    stack["cards"], stack["unseen"] = _ANY_CARDS, 0
+    given = rules, menu, np.array(path, np.int64), stack, np.zeros(len(stack), _FRAME)
+    if (count := _grow(*given, np.zeros(0, NODE))) < 0:
+        raise ValueError(
+            f"the betting has over {MAX_NODES:,} nodes, or lines of over {MAX_DEPTH} actions; "
+            "use fewer or greater sizes, or smaller stacks"
+        )
+    nodes = np.zeros(count, NODE)
+    _grow(*given, nodes)
+    return nodes
+
+
+_ANY_CARDS = np.arange(2 * MAX_PLAYERS + 5)
+
+
+@kernel
+def _replay(rules: HoldemRules, states: Array, actions: Array) -> None:
+    holdem.start(rules, states[0])
+    holdem.deal_any(rules, states[0])
+    for index, action in enumerate(actions):
+        state = states[index]
+        if action >= betting.RAISE:
+            actions[index] = EXACT + betting.raise_of(rules, state, state.turn, action)
+        copy_record(states[index + 1], state)
+        holdem.apply(rules, states[index + 1], action)
+        holdem.deal_any(rules, states[index + 1])
+
+
+class Line(NamedTuple):
+    """The betting of a hand so far. The cards in its states are not the hand's."""
+
+    states: Array  # before each action, and last the present one
+    actions: Array  # FOLD, CALL or EXACT + an amount
+
+
+def line_of(game: Holdem, played: Sequence[Move] | Array = ()) -> Line:
+    line = Line(np.zeros(len(played) + 1, game.state_dtype), np.array(played, np.int64).ravel())
+    game.call(_replay, *line)
+    return line
+
+
+@kernel(inline=True)
+def child_by(nodes: Array, node: int, action: int) -> int:
+    """The child to which exactly this action leads, or -1."""
+    for child in range(nodes[node].first, nodes[node].first + nodes[node].count):
+        if nodes[child].action == action:
+            return child
+    return -1
+
+
+@kernel
+def nearest_action(rules: HoldemRules, state: Record, action: int) -> int:
+    """The legal numbered action that is most like this one, for the seat to move."""
+    seat = state.turn
+    if action < betting.RAISE:
+        return action if betting.owed(state, seat) else CALL
+    if betting.bar_to_raising(rules, state, seat) != betting.MAY_RAISE:
+        return CALL
+    wanted, best = betting.raise_of(rules, state, seat, action), betting.RAISE + rules.sizes
+    for other in range(best - 1, betting.RAISE - 1, -1):
+        amount = betting.raise_of(rules, state, seat, other)
+        is_nearer = abs(amount - wanted) <= abs(betting.raise_of(rules, state, seat, best) - wanted)
+        if is_nearer and amount < betting.raise_bounds(rules, state, seat)[1]:
+            best = other
+    return best

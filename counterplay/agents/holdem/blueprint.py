@@ -1,0 +1,109 @@
+"""`Blueprint`: a strategy for the whole abstract game, played in the real one."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from counterplay.agents.cfr.solution import Solution
+from counterplay.agents.holdem import abstract_game, translation
+from counterplay.agents.holdem.betting_tree import ALL_IN, Menu, betting_tree, line_of, menu_of
+from counterplay.agents.holdem.buckets import MAX_BUCKETS, card_buckets, fingerprint, rows_by_round
+from counterplay.agents.holdem.position import Position, RangeAgent, first_decision
+from counterplay.core.agent import require_game
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.registry import AgentLike, make_agent
+from counterplay.envs.holdem.game import Holdem
+
+SHIPPED = {
+    "limit-holdem": "limit-2",
+    "nolimit-holdem": "nolimit-2",
+    "nolimit-holdem:players=6": "nolimit-6",
+}
+
+
+class Abstraction(NamedTuple):
+    bets: Sequence[float]  # besides all-in
+    raises: Sequence[float]
+    callers: int
+    limps: bool
+    buckets: int
+
+    def menu(self, **limits: Any) -> Menu:
+        sizes = [*self.bets, ALL_IN], [*self.raises, ALL_IN]
+        return menu_of(*sizes, callers=self.callers, limps=self.limps, **limits)
+
+    def tree(self, game: Holdem) -> tuple[Array, tuple[int, int]]:
+        """The nodes, and the shape of a table for them."""
+        nodes = betting_tree(game.rules, line_of(game).states, self.menu())
+        sizes = rows_by_round(self.buckets)[nodes["round"]] * (nodes["count"] > 0)
+        rows = abstract_game.number_rows(nodes, sizes)
+        return nodes, (rows, max(int(nodes["count"].max()), 1))
+
+
+class Blueprint(RangeAgent, Solution):
+    kind = "blueprint"
+
+    def __init__(self, game: Game, abstraction: Abstraction, nodes: Array, weights: Array) -> None:
+        super().__init__(game)
+        self.abstraction = abstraction
+        self.guide = translation.Guide(nodes, weights, card_buckets(abstraction.buckets))
+
+    def policies(self, position: Position, hands: Array) -> Array:
+        out = np.empty((len(hands), self.game.num_actions))
+        self.game.call(
+            translation.write_policies, self.guide, position.line, position.board, hands, out
+        )
+        return out
+
+    def rows(self) -> tuple[Sequence[str], Array]:
+        return first_decision(self)
+
+    def arrays(self) -> dict[str, Array]:
+        bets, raises, *numbers = self.abstraction
+        return {
+            "bets": np.array(bets, float),
+            "raises": np.array(raises, float),
+            "abstraction": np.array([*numbers, fingerprint(self.guide.buckets)]),
+            "weights": np.frombuffer(zlib.compress(self.guide.weights.data), np.uint8),
+        }
+
+    @classmethod
+    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+        callers, limps, buckets, trained_on = map(int, arrays["abstraction"])
+        if not isinstance(game, Holdem) or not 1 <= buckets <= MAX_BUCKETS or callers < 2:
+            raise ValueError("its abstraction is not one of hold'em")
+        bets, raises = arrays["bets"].tolist(), arrays["raises"].tolist()
+        abstraction = Abstraction(bets, raises, callers, bool(limps), buckets)
+        nodes, shape = abstraction.tree(game)
+        try:
+            content = zlib.decompressobj().decompress(
+                arrays["weights"].data, shape[0] * shape[1] + 1
+            )
+        except zlib.error as error:
+            raise ValueError(f"its table is damaged ({error})") from None
+        if trained_on != fingerprint(card_buckets(buckets)):
+            raise ValueError("it was trained on other card buckets")
+        return cls(game, abstraction, nodes, np.frombuffer(content, np.uint8).reshape(shape).copy())
+
+    @classmethod
+    def shipped(cls, game: Game) -> Solution:
+        """Hold'em: a trained strategy for the usual heads-up and six-player tables."""
+        require_game("blueprint", game, Holdem)
+        if game.spec not in SHIPPED:
+            raise ValueError(
+                f"blueprints come trained for {', '.join(SHIPPED)}, not for {game.spec}; "
+                f"`counterplay solve {game.spec} blueprint` makes one"
+            )
+        return cls.load(
+            game, Path(__file__).with_name("data") / f"{SHIPPED[game.spec]}.safetensors"
+        )
+
+
+def blueprint_from(source: AgentLike, game: Game) -> Blueprint:
+    if not isinstance(agent := make_agent(source, game), Blueprint):
+        raise ValueError(f"{agent} is not a blueprint; name a file from the solver `blueprint`")
+    return agent
