@@ -47,3 +47,6 @@ def run(arguments: Namespace) -> Iterator[Row]:
     yield Row("all 133,784,560 seven-card hands", f"{seconds:.2f} s", target="3 s")
     seconds = 1 / rate(lambda: len([_tables()]))
     yield Row("building the evaluator's tables", f"{1000 * seconds:.1f} ms", target="1 s")
+    for board, target in ("KsTh7s4d2s", "0.06 s"), ("KsTh7s4d", "12 s"):
+        seconds = 1 / rate(lambda board=board: len([cp.solve_spot(board)]))
+        yield Row(f"the spot `{board}` to 0.1% of the pot", f"{seconds:.3g} s", target=target)

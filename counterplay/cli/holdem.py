@@ -64,7 +64,7 @@ def spot(
     options: dict[str, Any] = {"pot": pot, "stack": stack, "bets": bets, "raises": raises}
     options |= {"threads": threads, "memory": memory, "iterations": iterations}
     if line:  # a typo in it must not cost the solving
-        solve_spot(board, first, second, **options | {"iterations": 1}).strategy(line)
+        solve_spot(board, first, second, **dict(options, iterations=1)).strategy(line)
 
     def report(solved: Spot) -> None:
         names = "values", "exploitability", "iterations", "seconds"

@@ -73,7 +73,7 @@ def _write_levels(ranked: Array, ties: Array, out: Array) -> None:
     for board, hands in enumerate(ranked):
         by_card[:], first = 0, 0
         while first < len(hands):
-            end = np.int64(ties[board, first])
+            end = int(np.int64(ties[board, first]))
             for hand in hands[first:end]:
                 half_wins[hand] = (
                     first - by_card[HAND_CARDS[hand, 0]] - by_card[HAND_CARDS[hand, 1]]
@@ -124,7 +124,7 @@ def _assign(points: Array, centres: Array, out: Array) -> None:
                 distances[bucket] += np.int32(gap * gap)
         best = 1 << 62
         for bucket in range(len(distances)):
-            best = min(best, np.int64(distances[bucket]) << 8 | bucket)
+            best = min(best, int(np.int64(distances[bucket])) << 8 | bucket)
         out[number] = best & 255
 
 

@@ -103,7 +103,7 @@ def _sweep(hands: Array, ties: Array, swings: Array, bases: Array, block: Array)
     by_card[:] = 0
     total, first = load(by_card, DECK), 0
     while first < len(hands):
-        end = np.int64(ties[first])
+        end = int(np.int64(ties[first]))
         for slot in range(first, end):  # the weaker hands
             low, high = _LOW[hands[slot]], _HIGH[hands[slot]]
             store(margins, slot, total - load(by_card, low) - load(by_card, high))

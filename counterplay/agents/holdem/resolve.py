@@ -53,7 +53,7 @@ def played_by_blueprint(blueprint: Blueprint, position: Position, seat: int) -> 
     cards = {set_of(card): (card,) for card in range(DECK)} | {0: ()}
     known, nodes = position.cards[: BOARD_SIZES[position.round]], solver.nodes
     lines = {0: position}
-    for node in np.flatnonzero(nodes["count"]):
+    for node in np.flatnonzero(nodes["count"]).tolist():
         if node:
             lines[node] = lines[nodes["parent"][node]].after(nodes["action"][node])
         if nodes["seat"][node] == seat:

@@ -11,7 +11,7 @@ from counterplay.agents.holdem.buckets import Buckets, bucket_of
 from counterplay.core import moves, rng
 from counterplay.core.bits import popcount
 from counterplay.core.hashing import combine
-from counterplay.core.jit import Array, Record, kernel
+from counterplay.core.jit import Array, Real, Record, kernel
 from counterplay.core.memory import scratch
 from counterplay.envs.holdem import betting
 from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, MAX_ACTIONS, HoldemRules
@@ -46,7 +46,7 @@ def translate(
         return OFF_TREE, 0.0
     if action < EXACT:
         return child_by(nodes, node, action), 0.0
-    share = np.float32(betting_tree.share_of(state, state.turn, action - EXACT))
+    share: Real = np.float32(betting_tree.share_of(state, state.turn, action - EXACT))
     lower = OFF_TREE
     for child in range(nodes[node].first, nodes[node].first + nodes[node].count):
         if nodes[child].action < EXACT:

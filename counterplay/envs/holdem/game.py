@@ -119,7 +119,7 @@ class Holdem(Game):
             options[name] = amounts if len(set(amounts)) > 1 else amounts[:1]
         usual = {"players": 2, "stacks": (100 * big,), "antes": (0,)}
         usual |= {"min_bet": big, "bets": (big, 2 * big)}
-        ordered = (name for name in parameters(type(self)) if name in options)
+        ordered = (name for name in parameters(type(self).__init__) if name in options)
         return {name: options[name] for name in ordered if options[name] != usual.get(name)}
 
     def new_state(

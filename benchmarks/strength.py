@@ -1,0 +1,39 @@
+"""What the strength benchmarks share: a match as a table's row, and choosing among sections."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import counterplay as cp
+
+Section = Callable[[], Iterator[str]]
+
+
+def row(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def score(result: cp.MatchResult) -> str:
+    """The first agent's mean return, with its interval."""
+    mean, low, high = map(result.game.unit.number, (result.mean[0], *result.interval[0]))
+    return f"{mean} [{low}, {high}]"
+
+
+def record(result: cp.MatchResult) -> str:
+    won, lost = result.wins[0], result.losses[0]
+    return f"{won} / {result.games - won - lost} / {lost}"
+
+
+def against_copies(game: str, agent: Any, rival: Any, games: int, **options: Any) -> cp.MatchResult:
+    rivals = [cp.agent(rival, game)] * (cp.load(game).num_players - 1)
+    return cp.match(game, [agent, *rivals], games, equity=True, progress=True, **options)
+
+
+def main(about: str | None, *sections: Section) -> None:
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
+    for name in parser.parse_args().only:
+        for line in by_name[name]():
+            print(line, flush=True)
+        print()
