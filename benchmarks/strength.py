@@ -15,8 +15,7 @@ def row(*cells: object) -> str:
 
 def score(result: cp.MatchResult) -> str:
     """The first agent's mean return, with its interval."""
-    mean, low, high = map(result.game.unit.number, (result.mean[0], *result.interval[0]))
-    return f"{mean} [{low}, {high}]"
+    return result.game.unit.cell(result.mean[0], *result.interval[0])
 
 
 def record(result: cp.MatchResult) -> str:

@@ -8,6 +8,9 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
 from counterplay.agents.holdem.lbr import local_best_response
 from counterplay.agents.holdem.spot import solve_spot
+from counterplay.agents.ladders import ladder
+from counterplay.arena.evaluate import evaluate
+from counterplay.arena.tournament import tournament
 from counterplay.core import contract
 from counterplay.core.agent import Agent
 from counterplay.core.errors import ForfeitError, IllegalActionError, Interrupted
@@ -29,6 +32,7 @@ from counterplay.measure.referee import PlayedGame
 from counterplay.measure.result import MatchResult
 from counterplay.wrappers.gym import SeatEnv as gym_env
 from counterplay.wrappers.gym import SeatVectorEnv as gym_vector_env
+from counterplay.wrappers.pool import OpponentPool
 from counterplay.wrappers.recorder import save_gif, save_phh, save_sgf
 from counterplay.wrappers.registration import register_game
 
@@ -43,6 +47,7 @@ __all__ = [
     "IllegalActionError",
     "Interrupted",
     "MatchResult",
+    "OpponentPool",
     "PlayedGame",
     "Range",
     "Solution",
@@ -52,10 +57,12 @@ __all__ = [
     "agent",
     "batch_env",
     "contract",
+    "evaluate",
     "exploitability",
     "gym_env",
     "gym_vector_env",
     "kernel",
+    "ladder",
     "load",
     "local_best_response",
     "match",
@@ -68,6 +75,7 @@ __all__ = [
     "sb3_vec_env",
     "solve",
     "solve_spot",
+    "tournament",
     "train",
 ]
 

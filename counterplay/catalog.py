@@ -14,6 +14,13 @@ _GAMES = {
 }
 _AGENTS = {
     "random": "baselines:Random",
+    "easy": "ladders:easy",
+    "medium": "ladders:medium",
+    "hard": "ladders:hard",
+    "best": "ladders:best",
+    "biased": "rps:Biased",
+    "predictor": "rps:Predictor",
+    "contested": "nogo:Contested",
     "uct": "mcts.agent:UCT",
     "mcts": "mcts.agent:MCTS",
     "gtp": "gtp:GTPAgent",

@@ -4,7 +4,6 @@ Each `from_...` returns None for what is not its kind of thing. None of them imp
 the user already has.
 """
 
-import copy
 import inspect
 import sys
 from collections.abc import Callable
@@ -77,6 +76,8 @@ def from_function(game: Game, thing: object, **options: Any) -> Agent | None:
 class FunctionAgent(Agent):
     """`function(observation, mask)`, which returns an action, its name, or probabilities."""
 
+    runs_outside_code = True
+
     def __init__(self, game: Game, thing: Callable[..., Any]) -> None:
         super().__init__(game)
         self._function = thing
@@ -98,13 +99,13 @@ class FunctionAgent(Agent):
         )
 
     def clone(self) -> Self:
-        twin = copy.copy(self)  # a function may hold a model that is still learning
-        twin.stream = self.stream.copy()
-        return twin
+        return self.twin()  # a function may hold a model that is still learning
 
 
 class ObjectAgent(Agent):
     """An object with some of an agent's methods, though it is no subclass of `Agent`."""
+
+    runs_outside_code = True
 
     def __init__(self, game: Game, thing: Any) -> None:
         super().__init__(game)

@@ -31,6 +31,7 @@ def _evaluating(module: torch.nn.Module) -> Iterator[torch.Tensor]:
 
 class _NetworkAgent(Agent):
     deterministic: bool
+    runs_outside_code = True
 
     def _scores(self, observations: Array, masks: Array) -> torch.Tensor:
         """Logits, as [row, action]."""

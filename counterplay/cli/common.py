@@ -14,6 +14,7 @@ from rich.text import Text
 from counterplay.core.errors import Interrupted
 
 GameArgument = Annotated[str, typer.Argument(help="A game's spec, such as nogo:layout=hollow12.")]
+AgentArgument = Annotated[str, typer.Argument(help="A spec, a file or py:module.function.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 

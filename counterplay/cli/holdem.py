@@ -8,15 +8,13 @@ import typer
 
 from counterplay.agents.holdem.lbr import LowerBound, local_best_response
 from counterplay.agents.holdem.spot import Spot, solve_spot
-from counterplay.cli.common import AsJson, GameArgument, Seed, run_then_report, show
+from counterplay.cli.common import AgentArgument, AsJson, GameArgument, Seed, run_then_report, show
 from counterplay.core.figures import picture_format
 from counterplay.core.files import check_writable
 from counterplay.core.registry import load
 from counterplay.formats.acpc import LOOPBACK
 from counterplay.measure.intervals import mean_interval
 from counterplay.wrappers.acpc_client import play_at_dealer
-
-AgentArgument = Annotated[str, typer.Argument(help="A spec, a file or py:module.function.")]
 
 
 def acpc(
@@ -64,7 +62,8 @@ def spot(
     options: dict[str, Any] = {"pot": pot, "stack": stack, "bets": bets, "raises": raises}
     options |= {"threads": threads, "memory": memory, "iterations": iterations}
     if line:  # a typo in it must not cost the solving
-        solve_spot(board, first, second, **dict(options, iterations=1)).strategy(line)
+        once: dict[str, Any] = options | {"iterations": 1}
+        solve_spot(board, first, second, **once).strategy(line)
 
     def report(solved: Spot) -> None:
         names = "values", "exploitability", "iterations", "seconds"

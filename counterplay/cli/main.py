@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from counterplay.cli import demo, holdem, listing, match, nogo, replay, solve, train
+from counterplay.cli import arena, demo, holdem, listing, match, nogo, play, replay, solve, train
 from counterplay.core.errors import STOP_SIGNALS
 
 app = typer.Typer(
@@ -21,6 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("list")(listing.command)
+app.command("evaluate")(arena.evaluate)
+app.command("tournament")(arena.tournament)
+app.command("play")(play.command)
 app.command("match")(match.command)
 app.command("solve")(solve.command)
 app.command("train", context_settings=train.EXTRA_FLAGS)(train.command)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from counterplay.core import rng
+from counterplay.core.cache import is_ours
 from counterplay.core.errors import brief
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
@@ -30,6 +31,8 @@ class Agent:
     is_uniform = False
     #: Whether `policy` is the result of a randomised search, and so differs from call to call.
     searches = False
+    #: Whether one copy can take turns in many games, if it is reset before each of its moves.
+    interleaves = False
 
     def __init__(self, game: Game | None = None) -> None:
         if game is not None:  # otherwise `cp.agent` sets it
@@ -78,6 +81,16 @@ class Agent:
     def has_memory(self) -> bool:
         """Whether its play can depend on more than the view that it is asked about."""
         return type(self).observe is not Agent.observe
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether `policy_batch` can stand in for it."""
+        return self.policy_batch is not None and not self.has_memory
+
+    @property
+    def runs_outside_code(self) -> bool:
+        """Whether it may raise or hang for reasons that are not this package's."""
+        return not is_ours(type(self).__module__)
 
     @cached_property
     def stream(self) -> Array:

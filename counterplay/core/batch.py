@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from counterplay.core import contract, lanes, rng
-from counterplay.core.agent import Agent, policies
+from counterplay.core.agent import Agent, action_number, policies
 from counterplay.core.errors import brief
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
@@ -87,6 +87,14 @@ class Batch:
         actions = np.empty(len(asked), np.int64)
         lanes.draw_actions(self.slots, asked, np.ascontiguousarray(answers), actions)
         lanes.answer_questions(game.rules, self.lanes, asked, actions)
+
+    def ask_in_turn(self, agent: Agent, asked: Array) -> None:
+        """The same for an agent that `interleaves`, which is asked about one game at a time."""
+        for question in asked[:, None]:
+            lane, seat = question[0].tolist()
+            agent.reset(rng.next_seed(self.slots["dice"][lane]))
+            action = action_number(self.game, agent.act(self.view(lane, seat)))
+            lanes.answer_questions(self.game.rules, self.lanes, question, np.array([action]))
 
     def played(self, lane: int) -> tuple[Move, ...]:
         seats = range(self.game.num_players)

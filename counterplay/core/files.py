@@ -1,10 +1,12 @@
 """Reading files as people save them, and writing so that a crash leaves the old one whole."""
 
 import codecs
+import csv
+import io
 import os
 import tomllib
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,17 @@ def read_toml(
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=number)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise ValueError(f"{path} is not TOML: {error}") from None
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+
+    def safe(cell: object) -> object:
+        is_risky = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+        return f"'{cell}" if is_risky else cell
+
+    csv.writer(text := io.StringIO()).writerows(map(safe, row) for row in rows)
+    return text.getvalue()
 
 
 def write_atomically(path: PathLike, *contents: bytes | memoryview) -> None:

@@ -32,6 +32,13 @@ class Unit(NamedTuple):
     def number(self, value: float) -> str:
         return f"{value * self.scale:+,.{self.decimals}f}"
 
+    @property
+    def heading(self) -> str:
+        return f"{'mean return' if self.name == 'a game' else self.name}, with its 95% interval"
+
+    def cell(self, mean: float, low: float, high: float) -> str:
+        return f"{self.number(mean)} [{self.number(low)}, {self.number(high)}]"
+
     def written(self, mean: float, low: float, high: float) -> str:
         return f"{self.number(mean)} {self.name}, 95% in [{self.number(low)}, {self.number(high)}]"
 

@@ -28,6 +28,7 @@ OnGame = Callable[[PlayedGame], None] | None
 
 MAX_GAMES = 100_000_000
 _BLOCK_BYTES = 4 << 20  # of the games that are played side by side
+_BLOCK_SECONDS = 1.0  # and the time that they should take, so that a match can stop promptly
 
 
 def match(
@@ -41,6 +42,8 @@ def match(
     equity: bool = False,
     illegal: Literal["forfeit", "raise"] = "forfeit",
     on_game: OnGame = None,
+    batches: bool = True,
+    warn: bool = True,
     progress: bool | None = None,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole rotations, between one agent for each seat.
@@ -50,6 +53,7 @@ def match(
     `clock` gives each side so many seconds for a game. With `equity`, the chance that comes after a
     game's last move is averaged out, as for an all-in: the mean is the same, with less variance.
 
+    Without `batches`, games are played one at a time; without `warn`, forfeits give no warning.
     Ctrl-C raises `Interrupted`, with the result of the finished deals.
     """
     game = load(game)
@@ -75,9 +79,10 @@ def match(
         returns,
         fingerprints,
         np.zeros(seats),
+        np.zeros(seats),
         equity,
     )
-    if clock is None and all(p.policy_batch and not p.has_memory for p in players):
+    if batches and clock is None and _can_play_side_by_side(players):
         playing = _side_by_side(result, players, on_game)
     else:
         playing = _one_by_one(result, players, strict, clock, on_game)
@@ -96,13 +101,20 @@ def match(
     finally:
         for player in players:
             player.close()
-    if faults := [lost for lost in result.forfeits if lost.reason != RESIGNED]:
+    if warn and (faults := [lost for lost in result.forfeits if lost.reason != RESIGNED]):
         first = faults[0]
         warnings.warn(
             f"{len(faults)} forfeits; the first by {players[first.agent]}: {first.reason}",
             stacklevel=2,
         )
     return result
+
+
+def _can_play_side_by_side(players: list[Agent]) -> bool:
+    """Searches are slower that way, so they join in only for the sake of a network or a table."""
+    others = [player for player in players if not player.is_batched]
+    is_worthwhile = any(player.is_batched and not player.is_uniform for player in players)
+    return not others or (is_worthwhile and all(p.interleaves and not p.has_memory for p in others))
 
 
 def _seating(seats: int) -> Array:
@@ -133,9 +145,14 @@ def _one_by_one(
                 _average_out(result.game.rules, played.state.record, returns)
             result.returns[deal, rotation, seating] = returns
             result.seconds[seating] += played.seconds
+            result.moves[seating] += played.moves
+            result.first_deal += [played] * (deal == 0)
             result.fingerprints[deal, rotation] = _fingerprint_of(played.state)
             for seat, reason in played.forfeits.items():
-                result.forfeits.append(Forfeit(deal * seats + rotation, seating[seat], reason))
+                lost = Forfeit(
+                    deal * seats + rotation, seating[seat], reason, seat in played.illegal
+                )
+                result.forfeits.append(lost)
             if on_game:
                 on_game(played)
         yield deal + 1
@@ -155,10 +172,10 @@ def _fingerprint(position: Array, moves: Array) -> np.uint64:
 def _side_by_side(result: MatchResult, players: list[Agent], on_game: OnGame) -> Iterator[int]:
     """The same, for agents that can be asked about many games at once."""
     game, seats, deals = result.game, len(players), len(result.returns)
-    block = max(_BLOCK_BYTES // (bytes_per_game(game) * seats), 1)
+    most, block, end = max(_BLOCK_BYTES // (bytes_per_game(game) * seats), 1), 1, 0
     owners = np.array([lanes.AT_RANDOM if p.is_uniform else a for a, p in enumerate(players)])
-    for first in range(0, deals, block):
-        end = min(first + block, deals)
+    while end < deals:
+        first, end, began = end, min(end + block, deals), time.perf_counter()
         batch = Batch(game, (end - first) * seats)
         batch.owners[:] = np.tile(owners[_seating(seats)], (end - first, 1))
         deal_seeds = rng.seeds(result.seed, end - first, first)
@@ -167,13 +184,22 @@ def _side_by_side(result: MatchResult, players: list[Agent], on_game: OnGame) ->
         while (batch.slots["turn"] != TERMINAL).any():
             for number, player in enumerate(players):
                 if len(asked := batch.questions(number)):
-                    batch.ask_in_batch(player, asked)
+                    before = time.perf_counter()
+                    (batch.ask_in_batch if player.is_batched else batch.ask_in_turn)(player, asked)
+                    result.seconds[number] += time.perf_counter() - before
+                    result.moves[number] += len(asked)
+        block = min(
+            most, 8 * block, max(int(block * _BLOCK_SECONDS / (time.perf_counter() - began)), 1)
+        )
         scores = result.returns[first:end], result.fingerprints[first:end]
         _score(game.rules, batch.lanes, result.equity, *scores)
-        for deal, deal_seed in enumerate(deal_seeds.tolist() if on_game else []):
+        for deal, deal_seed in enumerate(deal_seeds[: None if on_game else first == 0].tolist()):
             for lane, seating in enumerate(_seating(seats), deal * seats):
                 names = [result.agents[agent] for agent in seating]
-                on_game(PlayedGame(deal_seed, names, batch.state(lane), [0.0] * seats))  # type: ignore[misc]
+                played = PlayedGame(deal_seed, names, batch.state(lane), [0.0] * seats, [0] * seats)
+                result.first_deal += [played] * (first + deal == 0)
+                if on_game:
+                    on_game(played)
             yield first + deal + 1
         yield end
 

@@ -16,7 +16,9 @@ class PlayedGame:
     players: list[str]  # by seat
     state: State  # where the game ended
     seconds: list[float]  # that each seat took; zeros for games that were played in a batch
+    moves: list[int]  # that each was asked for; zeros likewise
     forfeits: dict[int, str] = field(default_factory=dict)  # the reason, by seat
+    illegal: set[int] = field(default_factory=set)  # the seats whose reason is an illegal action
 
     @property
     def statistics(self) -> dict[str, list[int]]:
@@ -35,7 +37,8 @@ def play_game(
 ) -> PlayedGame:
     """Play a game between agents that have been reset. Unless `strict`, illegal play forfeits."""
     state = game.new_state(seed)
-    played = PlayedGame(seed, [str(player) for player in players], state, [0.0] * len(players))
+    names, seats = [str(player) for player in players], len(players)
+    played = PlayedGame(seed, names, state, [0.0] * seats, [0] * seats)
     while not state.is_terminal and not played.forfeits:
         actions = []
         for seat in state.to_move:
@@ -45,6 +48,8 @@ def play_game(
                 if strict and isinstance(error, IllegalActionError):
                     raise IllegalActionError(f"{players[seat]}: {error}") from None
                 played.forfeits[seat] = str(error)
+                if isinstance(error, IllegalActionError):
+                    played.illegal.add(seat)
         if not played.forfeits:
             state.step(*actions)
         for seat, player in enumerate(players):
@@ -57,6 +62,7 @@ def play_game(
 def _timed_action(played: PlayedGame, player: Agent, seat: int, clock: float | None) -> int:
     state = played.state
     view = state.view(seat, None if clock is None else clock - played.seconds[seat])
+    played.moves[seat] += 1
     began = time.perf_counter()
     try:
         answer = player.act(view)

@@ -10,6 +10,7 @@ from counterplay.core.errors import RESIGNED
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.measure.intervals import mean_interval
+from counterplay.measure.referee import PlayedGame
 
 _NOTABLE_SECONDS = 0.01  # a game
 
@@ -18,6 +19,7 @@ class Forfeit(NamedTuple):
     game: int
     agent: int
     reason: str
+    illegal: bool  # whether that is an illegal action
 
 
 @dataclass(repr=False, eq=False)
@@ -29,9 +31,11 @@ class MatchResult:
     seed: int
     returns: Array  # [deal, rotation, agent]
     fingerprints: Array  # [deal, rotation]: a hash of all that happened in the game
-    seconds: Array  # [agent]: its time in all, unless it was asked in batches
+    seconds: Array  # [agent]: its time in all
+    moves: Array  # [agent]: how many it was asked for, which `random` in a batch never is
     equity: bool = False  # whether all-ins were scored by their equity
     forfeits: list[Forfeit] = field(default_factory=list)
+    first_deal: list[PlayedGame] = field(default_factory=list)
 
     def keep(self, deals: int) -> None:
         """Drop the places of deals that were not played."""

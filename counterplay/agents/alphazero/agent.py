@@ -57,6 +57,7 @@ def read_network(game: Game, path: PathLike, own: Any = None) -> tuple[torch.nn.
 class AlphaZero(Agent):
     """A policy-value network with tree search; with no simulations, the policy alone."""
 
+    interleaves = True
     history: list[dict[str, float]]  # of each round, for the agent that `train` returns
 
     def __init__(

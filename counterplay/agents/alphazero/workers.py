@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from counterplay.agents.alphazero.selfplay import Games, play
+from counterplay.core.cluster import Cluster
 from counterplay.core.threads import cores
 
 Job = tuple[Any, ...]  # the arguments of `play`
@@ -39,39 +40,20 @@ class Threads:
         pass
 
 
-class RayCluster:
+class RayCluster(Cluster):
     """A worker that is lost costs only its own games."""
 
-    def __init__(self, address: str, count: int | None) -> None:
-        try:
-            import ray
-        except ImportError:
-            raise ValueError("self-play on Ray needs the extra: pip install '.[ray]'") from None
-        self._ray, self._started = ray, not ray.is_initialized()
-        if self._started:
-            ray.init(address, logging_level="error")
-        self.count = count or int(ray.cluster_resources().get("CPU", 1))
-        self._remote = ray.remote(num_cpus=1, max_retries=0)(_play_on_one_thread)
-
     def run(self, jobs: list[Job]) -> list[Games]:
-        ray, played = self._ray, []
-        running = [self._remote.remote(*job) for job in jobs]
-        try:
+        ray, played = self.ray, []
+        remote = ray.remote(num_cpus=1, max_retries=0)(_play_on_one_thread)
+        with self.cancelling(running := [remote.remote(*job) for job in jobs]):
             for task in running:
                 try:
                     played.append(ray.get(task))
-                except ray.exceptions.RayTaskError as error:
-                    raise error.cause from None
+                except ray.exceptions.RayTaskError:
+                    raise
                 except ray.exceptions.RayError as error:
                     warnings.warn(
                         f"a self-play worker was lost: {type(error).__name__}", stacklevel=2
                     )
-        except BaseException:
-            for task in running:
-                ray.cancel(task, force=True)
-            raise
         return played
-
-    def close(self) -> None:
-        if self._started:
-            self._ray.shutdown()

@@ -1,7 +1,5 @@
 """`Solution`: the agent that a solver returns, which can be saved, resumed and read."""
 
-import csv
-import io
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from counterplay.core import spec, storage
 from counterplay.core.agent import Agent
-from counterplay.core.files import PathLike, write_atomically
+from counterplay.core.files import PathLike, csv_text, write_atomically
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 
@@ -86,17 +84,10 @@ class Solution(Agent):
         return "\n".join([f"{self} on {self.game.spec}", *lines])
 
     def to_csv(self, path: PathLike) -> None:
-        text = io.StringIO()
-        csv.writer(text).writerows([map(_as_text, row) for row in self._cells("{!r}")])
-        write_atomically(path, text.getvalue().encode())
+        write_atomically(path, csv_text(self._cells("{!r}")).encode())
 
     def _cells(self, number: str) -> list[list[str]]:
         names, policies = self.rows()
         heading = ["infoset", *map(self.game.action_name, range(self.game.num_actions))]
         rows = zip(names, policies.tolist(), strict=True)
         return [heading, *sorted([name, *map(number.format, policy)] for name, policy in rows)]
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from taking an outside game's names for formulas."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

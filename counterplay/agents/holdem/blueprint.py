@@ -46,6 +46,7 @@ class Abstraction(NamedTuple):
 
 class Blueprint(RangeAgent, Solution):
     kind = "blueprint"
+    interleaves = True
 
     def __init__(self, game: Game, abstraction: Abstraction, nodes: Array, weights: Array) -> None:
         super().__init__(game)

@@ -13,7 +13,7 @@ from counterplay.agents.holdem.range_solver import RangeSolver, unblocked
 from counterplay.core.agent import Agent, action_number, checked_policy, policies
 from counterplay.core.jit import Array, Record
 from counterplay.core.view import View
-from counterplay.envs.holdem.betting import EXACT
+from counterplay.envs.holdem.betting import CALL, EXACT
 from counterplay.envs.holdem.cards import (
     BOARD_SIZES,
     DECK,
@@ -118,6 +118,13 @@ class RangeAgent(Agent):
     def policy(self, view: View) -> Array:
         self.check(view)
         return self.policies(Position.of(view), np.array([hand_in(view)]))[0]
+
+    def warm_up(self) -> None:
+        """Call down a hand, which meets the code of every round."""
+        state = self.game.new_state(0)
+        while not state.is_terminal:
+            self.act(state.view(state.to_move[0]))
+            state.step(CALL)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> RangeAgent:
         return self.twin()

@@ -18,6 +18,7 @@ from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
 from counterplay.core.view import View
+from counterplay.envs.holdem.betting import CALL
 from counterplay.envs.holdem.game import Holdem
 
 _FLOOR = 0.02  # of any action's probability, in reading a range: others may not play as we would
@@ -132,3 +133,11 @@ class Search(Agent):
             latest = search.policy(search.regrets, node, search.buckets[hand])
             np.add.at(policy, choices, batch * latest)
         return policy / policy.sum()
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        state = self.game.new_state(0)
+        while state.to_move and state.record["round"] == 0:
+            state.step(CALL)
+        if state.to_move:
+            Search(self.game, self.blueprint, traversals=100).act(state.view(state.to_move[0]))

@@ -40,7 +40,7 @@ class UCT(Agent):
     """Plain Monte Carlo tree search: UCB1, random playouts, and the most visited move."""
 
     Options = Settings
-    searches = True
+    searches = interleaves = True
 
     def __init__(self, game: Game, **options: Any) -> None:
         super().__init__(game)

@@ -222,7 +222,7 @@ def _assess(
 class Beam(Agent):
     """Puyo: a chain builder that searches sampled futures, and fires in time."""
 
-    searches = True
+    searches = interleaves = True
     weights = Weights()
 
     def __init__(

@@ -1,0 +1,1 @@
+"""Judging agents: against a ladder or each other, with ratings and a report."""

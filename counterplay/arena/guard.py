@@ -1,0 +1,117 @@
+"""`Guarded`: an agent whose faults cost it a game, and do not end the run."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from counterplay.core.agent import Agent, action_number, checked_policy
+from counterplay.core.errors import ForfeitError, IllegalActionError
+from counterplay.core.jit import Array
+from counterplay.core.view import View
+
+
+class _Late(BaseException):
+    """No `Exception`, so that an agent's own handlers let it through."""
+
+
+def _ring(*_: object) -> None:
+    raise _Late
+
+
+def _can_ring() -> bool:
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+
+
+@contextlib.contextmanager
+def alarms() -> Iterator[None]:
+    """Only within this can a guard cut off an agent that hangs. Others wait for its answer."""
+    if not _can_ring() or signal.getitimer(signal.ITIMER_REAL)[0]:  # the caller has its own
+        yield
+        return
+    before = signal.signal(signal.SIGALRM, _ring)
+    Guarded.may_ring = True
+    try:
+        yield
+    finally:
+        Guarded.may_ring = False
+        signal.signal(signal.SIGALRM, before)
+
+
+class Guarded(Agent):
+    """Turns an exception, or a call that takes over `timeout` seconds, into a `ForfeitError`."""
+
+    may_ring = False
+    runs_outside_code = True
+
+    def __init__(self, agent: Agent, timeout: float) -> None:
+        super().__init__(agent.game)
+        self.name, self._agent, self._timeout = str(agent), agent, timeout
+        self.searches = agent.searches
+        self._fault = ""  # from a call that was not its turn to act
+        if agent.policy_batch:
+            self.policy_batch = self._policy_batch
+
+    def _call(self, method: Callable[..., Any], *args: Any) -> Any:
+        rings = Guarded.may_ring and _can_ring()
+        try:
+            try:
+                if rings:
+                    signal.setitimer(signal.ITIMER_REAL, self._timeout, 0.1)
+                return method(*args)
+            finally:
+                if rings:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+        except _Late:
+            raise ForfeitError(f"gave no answer in {self._timeout:g} s") from None
+        except (ForfeitError, IllegalActionError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise ForfeitError(f"raised {type(error).__name__}: {str(error)[:200]}") from None
+
+    def _tell(self, method: Callable[..., Any], *args: Any) -> None:
+        try:
+            if not self._fault:
+                self._call(method, *args)
+        except (ForfeitError, IllegalActionError) as error:
+            self._fault = f"{error}, in {method.__name__}()"
+
+    def _policy_batch(self, observations: Array, masks: Array) -> Array:
+        ask: Any = self._agent.policy_batch
+        return self._call(lambda: checked_policy(self, ask(observations, masks.copy()), masks))
+
+    def policy(self, view: View) -> Array:
+        return self._call(self._agent.policy, view)
+
+    def act(self, view: View) -> int:
+        if self._fault:
+            raise ForfeitError(self._fault)
+        answer = self._call(self._agent.act, view)
+        try:
+            return action_number(self.game, answer)
+        except (TypeError, ValueError) as error:
+            raise IllegalActionError(str(error)) from None
+
+    def reset(self, seed: int | None = None) -> None:
+        self._fault = ""
+        self._tell(self._agent.reset, seed)
+
+    def observe(self, view: View) -> None:
+        self._tell(self._agent.observe, view)
+
+    def close(self) -> None:
+        self._fault = ""
+        self._tell(self._agent.close)
+
+    def clone(self) -> Self:
+        return type(self)(self._agent.clone(), self._timeout)
+
+    @property
+    def has_memory(self) -> bool:
+        return self._agent.has_memory
+
+
+def guarded(agent: Agent, timeout: float) -> Agent:
+    """Our own agents need none, and may take long to compile."""
+    return Guarded(agent, timeout) if agent.runs_outside_code else agent

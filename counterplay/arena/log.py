@@ -1,0 +1,77 @@
+"""A tournament's log: JSON lines, first its settings, and then each finished job with its games."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from counterplay.arena.pairing import Pairing
+from counterplay.arena.workers import Job
+from counterplay.core.files import PathLike, check_writable, write_atomically
+from counterplay.core.game import Game
+
+VERSION = 1
+_ARRAYS = {"scores": float, "fingerprints": np.uint64, "seconds": float, "moves": float}
+
+
+class Log:
+    def __init__(self, path: PathLike, game: Game, settings: dict[str, Any], resume: bool) -> None:
+        """The `settings` are those that must be the same for the logged games to count."""
+        self._path, self._game = Path(path), game
+        self.done: dict[Job, Pairing] = {}
+        header = {"counterplay_tournament": VERSION, "game": game.spec} | settings
+        check_writable(path)
+        if not self._path.exists():
+            write_atomically(path, json.dumps(header).encode() + b"\n")
+        elif not resume:
+            raise ValueError(f"{path} exists; resume the tournament in it, or name a new file")
+        else:
+            self._read(header)
+
+    def _lines(self) -> Iterator[tuple[int, Any]]:
+        """A last line that was cut off is removed, once all before it have been accepted."""
+        whole = 0
+        with self._path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    if line.strip():
+                        yield number, json.loads(line)
+                    whole += len(line)
+                except (ValueError, RecursionError):
+                    if line.endswith(b"\n") or not whole:
+                        raise ValueError(f"line {number} of {self._path} is not JSON") from None
+        with self._path.open("r+b") as file:
+            file.truncate(whole)
+            file.seek(max(whole - 1, 0))
+            file.write(b"\n" * (whole > 0 and file.read(1) != b"\n"))
+
+    def _read(self, header: dict[str, Any]) -> None:
+        lines, seats = self._lines(), (self._game.num_players + 1) // 2
+        stored = next(lines, (0, None))[1]
+        if not isinstance(stored, dict) or "counterplay_tournament" not in stored:
+            raise ValueError(f"{self._path} is not a tournament's log")
+        for name, value in header.items():
+            if stored.get(name) != value:
+                raise ValueError(f"{self._path} has {name} {stored.get(name)}, not {value}")
+        for number, entry in lines:
+            try:
+                job = Job(*entry["job"])
+                arrays: Any = {name: np.array(entry[name], kind) for name, kind in _ARRAYS.items()}
+                shapes = [(job.deals, self._game.num_players)] * 2 + [(2,)] * 2
+                if [array.shape for array in arrays.values()] != shapes:
+                    raise ValueError
+                forfeits = [(side, why, illegal) for side, why, illegal in entry["forfeits"]]
+                examples = entry["games"][: self._game.num_players]
+                self.done[job] = Pairing(
+                    self._game, job[:2], seats, forfeits=forfeits, records=examples, **arrays
+                )
+            except (KeyError, TypeError, ValueError, OverflowError):
+                raise ValueError(f"line {number} of {self._path} is damaged") from None
+
+    def add(self, job: Job, played: Pairing) -> None:
+        entry = {"job": job, "games": played.records, "forfeits": played.forfeits}
+        entry |= {name: getattr(played, name).tolist() for name in _ARRAYS}
+        with self._path.open("a") as file:
+            file.write(json.dumps(entry) + "\n")

@@ -1,0 +1,147 @@
+"""`Pairing`: all that two agents' games against each other came to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from counterplay.arena.guard import alarms
+from counterplay.core.agent import Agent
+from counterplay.core.errors import RESIGNED, ForfeitError, Interrupted
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.measure.intervals import mean_interval
+from counterplay.measure.match import match
+from counterplay.measure.referee import PlayedGame
+from counterplay.measure.result import MatchResult
+
+GameRecord = dict[str, Any]  # the seed, players, moves and returns, by seat, and any forfeits
+
+
+def _record(played: PlayedGame) -> GameRecord:
+    forfeits = [f"seat {seat}: {reason}" for seat, reason in played.forfeits.items()]
+    record = {"seed": played.seed, "players": played.players, "moves": played.state.history}
+    return record | {"returns": played.returns, "forfeits": forfeits}
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Pairs are for the first agent and the second. A mean is the first's return a game."""
+
+    game: Game
+    sides: tuple[int, int]  # their places among a report's agents
+    seats: int  # that the first one has
+    scores: Array  # [deal, rotation]
+    fingerprints: Array  # [deal, rotation]
+    seconds: Array  # [side]
+    moves: Array  # [side]
+    forfeits: list[tuple[int, str, bool]]  # the side, the reason, and whether it played illegally
+    records: list[GameRecord]  # of the first deal, or of all
+
+    @classmethod
+    def joined(cls, parts: Sequence[Pairing]) -> Pairing:
+        scores, fingerprints = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("scores", "fingerprints")
+        )
+        seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
+        forfeits, first = [lost for part in parts for lost in part.forfeits], parts[0]
+        examples = first.records[: first.game.num_players]
+        return cls(
+            first.game,
+            first.sides,
+            first.seats,
+            scores,
+            fingerprints,
+            seconds,
+            moves,
+            forfeits,
+            examples,
+        )
+
+    @property
+    def games(self) -> int:
+        return self.scores.size
+
+    @cached_property
+    def deals(self) -> Array:
+        """The mean of each deal. These are independent, which the games of one deal are not."""
+        return self.scores.mean(axis=1)
+
+    @property
+    def mean(self) -> float:
+        return float(self.deals.mean())
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        return mean_interval(self.deals, self.game.min_return, self.game.max_return)
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.fingerprints))
+
+    @property
+    def record(self) -> tuple[int, int, int]:
+        """The games won, drawn and lost."""
+        won, lost = int((self.scores > 0).sum()), int((self.scores < 0).sum())
+        return won, self.games - won - lost, lost
+
+    @property
+    def ratio(self) -> float:
+        """What a seat of the second side loses for each unit that a seat of the first wins."""
+        return self.seats / (self.game.num_players - self.seats)
+
+    @property
+    def leads(self) -> Array:
+        """[deal]: half the gap between the sides' seats; `deals`, if they have equally many."""
+        return self.deals * (1 + self.ratio) / 2
+
+    def faults(self, side: int) -> Counter[str]:
+        return Counter(why for who, why, _ in self.forfeits if who == side and why != RESIGNED)
+
+
+def play_pairing(
+    game: Game,
+    agents: Sequence[Agent],
+    sides: tuple[int, int],
+    seating: Sequence[int],
+    record_all: bool = False,
+    **limits: Any,
+) -> Pairing:
+    """A match in which `seating` says which of the two sides fills each place at the table.
+
+    The score is the mean return of the first side's seats.
+    """
+    table, records = [agents[sides[side]] for side in seating], list[GameRecord]()
+    limits |= {
+        "equity": True,
+        "on_game": (lambda p: records.append(_record(p))) if record_all else None,
+    }
+
+    def pairing(result: MatchResult) -> Pairing:
+        return Pairing(
+            game,
+            sides,
+            list(seating).count(0),
+            result.returns[:, :, np.array(seating) == 0].mean(axis=2),
+            result.fingerprints.copy(),
+            np.bincount(seating, result.seconds),
+            np.bincount(seating, result.moves),
+            [(seating[lost.agent], lost.reason, lost.illegal) for lost in result.forfeits],
+            records or list(map(_record, result.first_deal)),
+        )
+
+    with alarms():
+        try:
+            try:
+                return pairing(match(game, table, warn=False, **limits))
+            except ForfeitError:  # in a batch, where no one game can be blamed
+                records.clear()
+                return pairing(match(game, table, warn=False, batches=False, **limits))
+        except Interrupted as stop:
+            raise Interrupted(stop.partial and pairing(stop.partial)) from None

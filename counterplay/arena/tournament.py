@@ -1,0 +1,221 @@
+"""`tournament`: agents against each other, by round robin, by the Swiss system, or to a verdict."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from counterplay.arena import ratings
+from counterplay.arena.guard import guarded
+from counterplay.arena.log import Log
+from counterplay.arena.pairing import Pairing
+from counterplay.arena.report import ELO, Report, distinct_names
+from counterplay.arena.workers import Here, Job, OnRay, Processes, Table
+from counterplay.core import rng
+from counterplay.core.errors import Interrupted, uninterrupted
+from counterplay.core.files import PathLike
+from counterplay.core.options import Range, Seconds, built
+from counterplay.core.progress import Progress
+from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.threads import Threads, cores
+from counterplay.measure.match import MAX_GAMES
+
+MAX_AGENTS = 256
+MAX_JOBS = 1_000_000
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Settings:
+    games: Annotated[int, Range(1, MAX_GAMES)] | None = None  # for each pairing
+    format: Literal["round-robin", "swiss"] = "round-robin"
+    rounds: Annotated[int, Range(1, MAX_AGENTS)] | None = None  # of a Swiss tournament
+    sprt: Annotated[float, Range(1e-9, 10**6)] | None = None  # in the unit in which ratings print
+    timeout: Seconds = 10
+    workers: Threads | None = None
+    ray: str | None = None
+
+
+@dataclass(repr=False, eq=False)
+class Tournament(Report):
+    verdict: bool | None = None  # of a sequential test: whether the second agent is the better
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"verdict": self.verdict}
+
+
+class _Run:
+    def __init__(self, table: Table, settings: Settings, log: Log | None, workers: Any) -> None:
+        self.table, self.settings, self._log, self._workers = table, settings, log, workers
+        self.by_wins = ratings.is_rated_by_wins(table.game)
+        usual = (100 if self.by_wins else 10_000) * (100 if settings.sprt else 1)
+        self.deals = -(-(settings.games or usual) // table.game.num_players)
+        self._done = dict(log.done) if log else {}
+        self._planned: dict[Pair, list[Job]] = {}
+        self.verdict: bool | None = None
+
+    def _size(self, pair: Pair) -> int:
+        """The deals of a job: enough to be worth sending, and few enough to be lost at a kill."""
+        batched = sum(self.table.agents[side].is_batched for side in pair)
+        return [2, 8, 64][batched] * (1 if self.by_wins else 32)
+
+    def _jobs(self, pair: Pair) -> list[Job]:
+        size = self._size(pair)
+        if self.deals // size * math.comb(len(self.table.names), 2) > MAX_JOBS:
+            raise ValueError(f"these games would make over {MAX_JOBS:,} jobs; ask for fewer")
+        return [Job(*pair, at, min(size, self.deals - at)) for at in range(0, self.deals, size)]
+
+    def _play(self, jobs: list[Job], bar: Progress, total: int) -> None:
+        """All pairings go on together, so that a run that is stopped has some of each."""
+        for job in jobs:
+            self._planned.setdefault(job[:2], []).append(job)
+        missing = sorted((job for job in jobs if job not in self._done), key=lambda job: job.start)
+        done = sum(job.deals for own in self._planned.values() for job in own if job in self._done)
+        for job, played in self._workers.run(missing):
+            with uninterrupted():
+                if self._log:
+                    self._log.add(job, played)
+                self._done[job] = replace(played, records=played.records[: played.scores.shape[1]])
+            done += job.deals
+            bar.update(done / total, f"{done * self.table.game.num_players:,} games")
+
+    def pairings(self) -> list[Pairing]:
+        parts = (
+            [self._done[j] for j in jobs if j in self._done] for jobs in self._planned.values()
+        )
+        return [Pairing.joined(own) for own in parts if own]
+
+    def round_robin(self, bar: Progress) -> None:
+        pairs = list(itertools.combinations(range(len(self.table.names)), 2))
+        self._play(
+            [job for pair in pairs for job in self._jobs(pair)], bar, len(pairs) * self.deals
+        )
+
+    def swiss(self, bar: Progress) -> None:
+        count = len(self.table.names)
+        rounds = min(self.settings.rounds or math.ceil(math.log2(count)) + 1, count)
+        for _ in range(rounds):
+            points, met = np.zeros(count), np.zeros(count)
+            for pairing in self.pairings():
+                points[list(pairing.sides)] += pairing.mean, -pairing.mean
+                met[list(pairing.sides)] += 1
+            pairs = swiss_pairs(points, met, set(self._planned))
+            jobs = [job for pair in pairs for job in self._jobs(pair)]
+            self._play(jobs, bar, rounds * (count // 2) * self.deals)
+
+    def sequential(self, bar: Progress) -> None:
+        """Jobs beyond the one that decides are left out, so the workers' number does not matter."""
+        jobs, played = self._jobs((0, 1)), 0
+        margin = (self.settings.sprt or 0) / (1 if self.by_wins else self.table.game.unit.scale)
+        while self.verdict is None and played < len(jobs):
+            wave = jobs[played : played + max(self._workers.count, played // 8)]
+            self._play(wave, bar, self.deals)
+            played += len(wave)
+            self.verdict, used = ratings.sequential_test(
+                -self.pairings()[0].leads, margin, self.by_wins
+            )
+            self._planned[0, 1] = [job for job in jobs[:played] if job.start < used]
+
+
+def swiss_pairs(points: Any, met: Any, played: set[Pair]) -> list[Pair]:
+    """From the leader down, each meets the nearest that it has not. Byes go round from the last."""
+    waiting, pairs = np.argsort(-points, kind="stable").tolist(), []
+    if len(waiting) % 2:
+        waiting.remove(max(reversed(waiting), key=met.__getitem__))
+    while waiting:
+        own = waiting.pop(0)
+        for other in waiting:
+            if (pair := (min(own, other), max(own, other))) not in played:
+                pairs.append(pair)
+                waiting.remove(other)
+                break
+    return pairs
+
+
+def tournament(
+    game: GameLike,
+    agents: Sequence[AgentLike],
+    games: int | None = None,
+    seed: int | None = 0,
+    *,
+    log: PathLike | None = None,
+    resume: bool = False,
+    progress: bool | None = None,
+    **options: Any,
+) -> Tournament:
+    """Play `games` games for each pairing, and rate the agents.
+
+    With `sprt=margin` and two agents, play only until it is clear whether the second is better by
+    that margin. Ctrl-C raises `Interrupted`, with the report so far.
+    """
+    game, seed = load(game), rng.checked_seed(seed)
+    settings: Settings = built("tournament", Settings, options | {"games": games})
+    if not isinstance(agents, list | tuple) or not 2 <= len(agents) <= MAX_AGENTS:
+        raise ValueError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents")
+    if settings.sprt and len(agents) != 2:
+        raise ValueError(f"a sequential test is between two agents, not {len(agents)}")
+    if settings.rounds and settings.format != "swiss":
+        raise ValueError("rounds is for format=swiss")
+    if resume and not log:
+        raise ValueError("resuming needs the tournament's log")
+    players = [guarded(make_agent(source, game), settings.timeout) for source in agents]
+    names = distinct_names(list(map(str, players)))
+    table = Table(game, agents, names, seed, settings.timeout, record_all=log is not None)
+    table.agents = players
+    fixed = {"agents": names, "seed": seed, "timeout": settings.timeout}
+    book = Log(log, game, fixed, resume) if log else None
+    if settings.ray:
+        workers: Any = OnRay(table, settings.ray, settings.workers)
+    else:
+        count = settings.workers or cores()
+        workers = Processes(table, count) if count > 1 else Here(table)
+    run = _Run(table, settings, book, workers)
+    play = (
+        run.sequential
+        if settings.sprt
+        else run.swiss
+        if settings.format == "swiss"
+        else run.round_robin
+    )
+    try:
+        with contextlib.closing(workers), Progress("playing", 1, progress) as bar:
+            play(bar)
+    except KeyboardInterrupt:
+        raise Interrupted(_report(run, fixed) if run.pairings() else None) from None
+    return _report(run, fixed)
+
+
+def _report(run: _Run, fixed: dict[str, Any]) -> Tournament:
+    from scipy.sparse.csgraph import connected_components
+
+    game, names, pairings = run.table.game, run.table.names, run.pairings()
+    seats, scale = game.num_players, ELO if run.by_wins else game.unit
+    leads = [(*pairing.sides, pairing.leads) for pairing in pairings]
+    fitted = ratings.fit(len(names), leads, run.by_wins)
+    order = np.argsort(-fitted.values, kind="stable").tolist()
+    met = np.zeros((len(names), len(names)))
+    met[tuple(zip(*(pairing.sides for pairing in pairings), strict=True))] = 1
+    findings = [
+        f"The ratings of {names[first]} and {names[second]} are too close to call."
+        for first, second in itertools.pairwise(order)
+        if len(names) > 2 and not fitted.differ(first, second)
+    ]
+    if connected_components(met, directed=False)[0] > 1:
+        findings = ["Some agents are linked by no games, so their ratings cannot be compared."]
+    if margin := run.settings.sprt:
+        by = f"{margin:g} {scale.name}"
+        verdicts = {
+            True: f"{names[1]} is better than {names[0]}",
+            False: f"{names[1]} is not better than {names[0]} by {by}",
+            None: "undecided, so it needs more games",
+        }
+        findings.append(f"The sequential test of 0 against {by}: {verdicts[run.verdict]}.")
+    settings = fixed | {"games": run.deals * seats, "format": run.settings.format}
+    settings |= {"rounds": run.settings.rounds, "sprt": margin}
+    by_name = {names[agent]: fitted.of(agent) for agent in order}
+    title = f"A tournament in {game.spec}"
+    return Tournament(title, game, names, pairings, by_name, scale, settings, findings, run.verdict)

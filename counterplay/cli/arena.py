@@ -1,0 +1,81 @@
+"""`counterplay evaluate` and `counterplay tournament`"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from counterplay.arena import evaluate as evaluation
+from counterplay.arena import tournament as tournaments
+from counterplay.arena.report import Report, check_path
+from counterplay.cli.common import AgentArgument, AsJson, GameArgument, Seed, run_then_report, show
+
+Out = Annotated[
+    list[Path] | None,
+    typer.Option(help="Save the report as .html, .json or .csv; may be repeated."),
+]
+Timeout = Annotated[float, typer.Option(help="Seconds after which your own agent's call forfeits.")]
+
+
+def _run(work: Callable[[], Report], out: list[Path] | None, as_json: bool) -> None:
+    for path in out or ():
+        check_path(path)
+
+    def report(found: Report) -> None:
+        show(as_json, found.to_dict(), str(found))
+        for path in out or ():
+            found.save(path)
+            print(f"saved {path}", file=sys.stderr)
+
+    run_then_report(work, report)
+
+
+def evaluate(
+    game: GameArgument,
+    agent: AgentArgument,
+    seconds: Annotated[float, typer.Option(help="The budget, in all.")] = 60,
+    games: Annotated[
+        int | None, typer.Option(help="So many against each rung, in place of a budget.")
+    ] = None,
+    rungs: Annotated[str | None, typer.Option(help="Only these, such as easy+medium.")] = None,
+    seed: Seed = 0,
+    timeout: Timeout = 10,
+    version: Annotated[int, typer.Option(help="Of the ladder.")] = 1,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how good an agent is: against its game's ladder, and against a best response."""
+    options: dict[str, Any] = {"seconds": seconds, "games": games, "rungs": rungs, "seed": seed}
+    options |= {"timeout": timeout, "version": version, "progress": True}
+    _run(lambda: evaluation.evaluate(agent, game, **options), out, as_json)
+
+
+def tournament(
+    game: GameArgument,
+    agents: Annotated[list[str], typer.Argument(help="Specs, files or py:module.function.")],
+    games: Annotated[
+        int | None, typer.Option(help="For each pairing: by default 100, or 10,000 in poker.")
+    ] = None,
+    format: Annotated[str, typer.Option(help="round-robin or swiss.")] = "round-robin",
+    rounds: Annotated[int | None, typer.Option(help="Of a Swiss tournament.")] = None,
+    sprt: Annotated[
+        float | None,
+        typer.Option(help="Test whether the second of two is better by so many Elo, chips or mbb."),
+    ] = None,
+    seed: Seed = 0,
+    timeout: Timeout = 10,
+    workers: Annotated[int | None, typer.Option(help="Processes; one for each core.")] = None,
+    ray: Annotated[
+        str | None, typer.Option(help="Play on the Ray cluster at this address.")
+    ] = None,
+    log: Annotated[Path | None, typer.Option(help="Log every game in this file.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the log.")] = False,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate agents by their games against each other."""
+    options: dict[str, Any] = {"format": format, "rounds": rounds, "sprt": sprt, "timeout": timeout}
+    options |= {"workers": workers, "ray": ray, "log": log, "resume": resume, "progress": True}
+    _run(lambda: tournaments.tournament(game, agents, games, seed, **options), out, as_json)

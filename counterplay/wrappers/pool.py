@@ -1,0 +1,99 @@
+"""`OpponentPool`: opponents for self-play, which may change while envs are using them."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+import cloudpickle
+
+from counterplay.core import rng
+from counterplay.core.agent import Agent
+from counterplay.core.jit import Array
+from counterplay.core.options import Count, Range, checked
+from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.view import View
+
+
+class OpponentPool(Agent):
+    """Each game is played by one member, drawn at its start.
+
+    That is the newest with the probability `latest`, and otherwise any. Beyond `size`, the oldest
+    member leaves.
+    """
+
+    runs_outside_code = True
+
+    def __init__(
+        self,
+        game: GameLike,
+        members: Sequence[AgentLike] = ("random",),
+        size: int = 10,
+        latest: float = 0.5,
+    ) -> None:
+        super().__init__(load(game))
+        if not isinstance(members, list | tuple) or not members:
+            raise ValueError('a pool starts with a list of agents, such as ["random"]')
+        self.size: int = checked("size", size, Count)
+        self.latest: float = checked("latest", latest, Annotated[float, Range(0, 1)])
+        self._members: list[Agent] = []
+        self._playing: Agent | None = None
+        for member in members:
+            self.add(member)
+
+    @property
+    def members(self) -> tuple[Agent, ...]:
+        """From the oldest to the newest."""
+        return tuple(self._members)
+
+    def add(self, source: AgentLike) -> Agent:
+        """A model joins as a frozen copy, which its further training does not change."""
+        member = make_agent(source, self.game)
+        if isinstance(member, OpponentPool):
+            raise ValueError("a pool cannot be a member of a pool; add its members")
+        if not isinstance(source, str | os.PathLike | Agent):
+            member = cloudpickle.loads(cloudpickle.dumps(member))
+        self._members[:] = [*self._members, member][-self.size :]
+        return member
+
+    def remove(self, member: Agent) -> None:
+        """Games that it has begun are still its own."""
+        if member not in self._members or len(self._members) == 1:
+            raise ValueError(f"{member} is not in the pool, or is its last member")
+        self._members.remove(member)
+
+    def pick(self, stream: Array) -> Agent:
+        if rng.uniform(stream) < self.latest:
+            return self._members[-1]
+        return self._members[rng.below(stream, len(self._members))]
+
+    # As an ordinary agent, outside the single-seat envs.
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self.close()
+        member = self.pick(self.stream)
+        self._playing = member if member.is_batched else member.clone()
+        self._playing.reset(rng.next_seed(self.stream))
+
+    def _member(self) -> Any:
+        if self._playing is None:
+            self.reset()
+        return self._playing
+
+    def act(self, view: View) -> int | str:
+        return self._member().act(view)
+
+    def policy(self, view: View) -> Array:
+        return self._member().policy(view)
+
+    def observe(self, view: View) -> None:
+        self._member().observe(view)
+
+    def close(self) -> None:
+        if self._playing:
+            self._playing.close()
+
+    def clone(self) -> Self:
+        twin = self.twin()
+        twin._playing = None
+        return twin
