@@ -28,7 +28,7 @@ def layouts() -> Iterator[str]:
     """It was trained on the first two."""
     yield HEADING
     for game in "nogo", "nogo:layout=hollow12", "nogo:layout=centre9":
-        yield _row(game, "alphazero:simulations=0", "mcts:simulations=300,book=false", 400)
+        yield _row(game, "alphazero:simulations=0", "mcts:simulations=2000,book=false", 200)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,27 @@
 import os
 
+import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def ray_address(tmp_path, monkeypatch):
+    """A Ray instance on loopback. Left to itself, Ray would look for a route out, and without a
+    cluster's description it would ask the clouds' metadata addresses where it runs."""
+    from counterplay.core.cache import cache_dir
+
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("COUNTERPLAY_CACHE", str(cache_dir()))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    ray = pytest.importorskip("ray")
+    try:
+        yield ray.init("local", num_cpus=1, include_dashboard=False).address_info["address"]
+    finally:
+        ray.shutdown()

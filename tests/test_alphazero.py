@@ -17,7 +17,6 @@ from counterplay.agents.alphazero.replay import Positions, Replay
 from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, halving_schedule
 from counterplay.agents.alphazero.settings import SearchSettings, Settings, read_settings
 from counterplay.core import storage
-from counterplay.core.cache import cache_dir
 from tests.helpers import ROOT, played, random_game
 from tests.test_puyo import position
 
@@ -342,14 +341,7 @@ def test_settings_files_read_as_people_save_them(encoding, tmp_path):
     assert read_settings(tmp_path / "a.toml") == {"check_games": 4}
 
 
-def test_on_ray_a_lost_worker_costs_only_its_games(tmp_path, monkeypatch):
-    # Keep Ray on loopback. It would look for a route out, and without a cluster's description it
-    # would ask the clouds' metadata addresses where it runs.
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    monkeypatch.setenv("COUNTERPLAY_CACHE", str(cache_dir()))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-    ray = pytest.importorskip("ray")
+def test_on_ray_a_lost_worker_costs_only_its_games(tmp_path, ray_address):
     driver, doomed = os.getpid(), str(tmp_path / "doomed")
 
     class Unlucky(torch.nn.Module):
@@ -364,16 +356,7 @@ def test_on_ray_a_lost_worker_costs_only_its_games(tmp_path, monkeypatch):
             outputs = self.layer(observations.flatten(1))
             return outputs[:, 1:], outputs[:, 0].tanh()
 
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    context = ray.init("local", num_cpus=1, include_dashboard=False)
-    try:
-        settings = QUICK | {
-            "network": Unlucky,
-            "workers": 2,
-            "ray": context.address_info["address"],
-        }
-        with pytest.warns(UserWarning, match="worker was lost"):
-            history = cp.train(SMALL, out=tmp_path / "run", rounds=2, **settings).history
-    finally:
-        ray.shutdown()
+    settings = QUICK | {"network": Unlucky, "workers": 2, "ray": ray_address}
+    with pytest.warns(UserWarning, match="worker was lost"):
+        history = cp.train(SMALL, out=tmp_path / "run", rounds=2, **settings).history
     assert [record["games"] for record in history] == [4, 12]

@@ -21,7 +21,7 @@ RUNGS = "random", "easy", "medium", "hard", "best"
 _MAX_SOLVED_NODES = 5_000_000
 
 _SEARCH = "mcts:simulations={},reuse=false,book=false"
-_NOGO = "contested", _SEARCH.format(300), _SEARCH.format(3000), "alphazero:simulations=400"
+_NOGO = "contested", _SEARCH.format(100), _SEARCH.format(3000), "alphazero:simulations=400"
 _PUYO = "greedy", "alphazero:simulations=0", "beam:depth=4,width=40,samples=2", "beam"
 _SOLVED = "cfr:iterations=3", "cfr+:iterations=10", "cfr+:iterations=50", "cfr+:iterations=1000"
 _SEARCHED = tuple(f"uct:simulations={count}" for count in (10, 100, 1000, 10_000))

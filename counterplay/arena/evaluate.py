@@ -9,7 +9,7 @@ from counterplay.agents import ladders
 from counterplay.agents.holdem.lbr import local_best_response
 from counterplay.arena import ratings
 from counterplay.arena.guard import alarms, guarded
-from counterplay.arena.pairing import play_pairing
+from counterplay.arena.pairing import play_pairing, warm_up
 from counterplay.arena.ratings import Rating
 from counterplay.arena.report import RUNG, Report, distinct_names
 from counterplay.core import rng
@@ -20,7 +20,7 @@ from counterplay.core.options import Range, Seconds, checked
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
 from counterplay.envs.holdem.game import Holdem
 from counterplay.measure.exploitability import exploitability
-from counterplay.measure.match import MAX_GAMES, match
+from counterplay.measure.match import MAX_GAMES
 from counterplay.measure.nodes import estimated_nodes
 from counterplay.measure.tree import tree_of
 
@@ -122,11 +122,7 @@ def _play_all(report: Evaluation, players: list[Agent], seconds: float, show: bo
     game, seed, games = report.game, report.settings["seed"], report.settings["games"]
     by_wins, seating = ratings.is_rated_by_wins(game), [0] + [1] * (game.num_players - 1)
     is_scored = isinstance(game, Holdem) or estimated_nodes(game) <= _MAX_EXACT_NODES
-    for player in players:
-        if not player.runs_outside_code:
-            player.warm_up()
-    for batches in True, False:  # compile what matches need, outside the budget
-        match(game, ["random"] * game.num_players, 1, equity=True, batches=batches, progress=False)
+    warm_up(game, players)
     deadline = time.monotonic() + seconds
     for rung in range(1, len(players)):
         share = max(deadline - time.monotonic(), 0.01) / (len(players) - rung + is_scored)

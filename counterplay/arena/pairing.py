@@ -105,6 +105,21 @@ class Pairing:
         return Counter(why for who, why, _ in self.forfeits if who == side and why != RESIGNED)
 
 
+class _Anything(Agent):
+    def policy_batch(self, observations: Array, masks: Array) -> Array:
+        return masks
+
+
+def warm_up(game: Game, agents: Sequence[Agent]) -> None:
+    """Compile or load what matches need, so that it counts against no budget and no agent."""
+    for agent in agents:
+        if not agent.runs_outside_code:
+            agent.warm_up()
+    for batches in True, False:
+        table = [_Anything(game) for _ in range(game.num_players)]
+        match(game, table, 1, equity=True, batches=batches, progress=False)
+
+
 def play_pairing(
     game: Game,
     agents: Sequence[Agent],

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from counterplay.arena.guard import guarded
-from counterplay.arena.pairing import Pairing, play_pairing
+from counterplay.arena.pairing import Pairing, play_pairing, warm_up
 from counterplay.core import rng
 from counterplay.core.agent import Agent
 from counterplay.core.cluster import Cluster
@@ -49,12 +49,16 @@ class Table:
     ) -> None:
         self.game, self.sources, self.names = game, sources, names
         self.seed, self.timeout, self.record_all = seed, timeout, record_all
+        self._is_warm = False
 
     @cached_property
     def agents(self) -> list[Agent]:
         return [guarded(make_agent(source, self.game), self.timeout) for source in self.sources]
 
     def play(self, job: Job) -> Pairing:
+        if not self._is_warm:
+            warm_up(self.game, self.agents)
+            self._is_warm = True
         seed, seats = self.seed, self.game.num_players
         for number in job[:3]:
             seed = int(rng.seeds(seed, 1, number)[0])

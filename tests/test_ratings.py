@@ -1,0 +1,77 @@
+"""The statistics, in simulation, against strengths that are known."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from counterplay.arena import ratings
+from counterplay.arena.tournament import swiss_pairs
+from counterplay.measure.intervals import mean_interval
+
+RUNS = 1500
+ELOS = np.array([-250.0, -40, 60, 230])
+
+
+def wins(dice, elo, deals):
+    """Each deal is a game in each seat, and the first seat is worth 60 Elo."""
+    chances = 1 / (1 + 10 ** (-(elo + np.array([60, -60])) / 400))
+    return (2.0 * (dice.random((deals, 2)) < chances) - 1).mean(axis=1)
+
+
+def even_wins(dice, elo, deals):
+    return (2.0 * (dice.random((deals, 2)) < 1 / (1 + 10 ** (-elo / 400))) - 1).mean(axis=1)
+
+
+def chips(dice, lead, deals):
+    """Mostly small pots, and a few big ones."""
+    return lead + dice.normal(size=deals) * np.where(dice.random(deals) < 0.1, 8, 1)
+
+
+@pytest.mark.parametrize(
+    ("play", "truth", "deals"), [(even_wins, ELOS, 50), (chips, ELOS / 500, 300)]
+)
+def test_ratings_recover_known_strengths_with_honest_intervals(play, truth, deals):
+    dice, found = np.random.default_rng(0), []
+    for _ in range(RUNS):
+        pairs = itertools.combinations(range(4), 2)
+        results = [(a, b, play(dice, truth[a] - truth[b], deals)) for a, b in pairs]
+        fitted = ratings.fit(4, results, play is even_wins)
+        found.append([fitted.of(agent) for agent in range(4)])
+    values, lows, highs = np.transpose(found, (2, 0, 1))
+    assert values.mean(axis=0) == pytest.approx(truth, abs=0.02 * truth.max())
+    coverage = ((lows <= truth) & (truth <= highs)).mean(axis=0)
+    assert coverage == pytest.approx(0.95, abs=0.02)
+
+
+def test_a_clean_sweep_stays_finite_and_grows_with_the_games():
+    short, long = (ratings.fit(2, [(0, 1, np.ones(deals))], True).of(0) for deals in (10, 1000))
+    assert 0 < short.low < short.value < long.value < long.high < 2000
+
+
+def test_the_place_on_a_ladder_has_an_honest_interval():
+    dice, gaps = np.random.default_rng(0), 240 - 150 * np.arange(5)
+    means = np.tanh(gaps * np.log(10) / 800)
+    truth, covered = 1 + means[1] / (means[1] - means[2]), 0
+    for _ in range(RUNS):
+        played = [even_wins(dice, gap, 100) for gap in gaps]
+        found = ratings.level(range(5), [(x.mean(), *mean_interval(x, -1, 1)) for x in played])
+        covered += found.low <= truth <= found.high
+    assert covered / RUNS == pytest.approx(0.95, abs=0.02)
+    assert ratings.level([0, 2], [(1, 0.9, 1), (1, 0.9, 1)]) == (2, 2, 2)
+
+
+@pytest.mark.parametrize(("play", "margin"), [(wins, 50), (chips, 0.3)])
+def test_the_sequential_test_errs_no_more_than_it_says(play, margin):
+    dice = np.random.default_rng(0)
+    for truth in False, True:
+        verdicts = [
+            ratings.sequential_test(play(dice, truth * margin, 5000), margin, play is wins)[0]
+            for _ in range(600)
+        ]
+        assert verdicts.count(truth) / 600 > 0.925
+
+
+def test_swiss_pairs_neighbours_who_have_not_met_and_shares_the_byes():
+    points, met = np.array([3.0, 2, 1, 0, -1]), np.array([2, 2, 2, 2, 1])
+    assert swiss_pairs(points, met, {(0, 1)}) == [(0, 2), (1, 4)]
