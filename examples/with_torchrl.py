@@ -4,7 +4,7 @@ import torch
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.data import Binary
-from torchrl.envs import GymWrapper, default_info_dict_reader
+from torchrl.envs import DTypeCastTransform, GymWrapper, default_info_dict_reader
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -15,8 +15,9 @@ torch.set_num_threads(1)
 torch.manual_seed(0)
 game = cp.load("leduc")
 env = GymWrapper(cp.gym_env(game, opponent="random"), categorical_action_encoding=True)
-masks = Binary(game.num_actions, dtype=torch.bool)
+masks = Binary(game.num_actions, dtype=torch.int8)
 env.set_info_dict_reader(default_info_dict_reader(["action_mask"], spec=[masks]))
+env = env.append_transform(DTypeCastTransform(torch.int8, torch.bool, ["action_mask"]))
 env.set_seed(0)
 
 network = MLP(game.observation_shape[0], game.num_actions, num_cells=[64])

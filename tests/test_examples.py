@@ -34,6 +34,21 @@ def test_the_examples_that_plot(example, name, tmp_path):
     assert (tmp_path / "plot.png").stat().st_size > 10_000
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments", "rung"),
+    [("repeated_rps.py", [40_000], "medium"), ("batched_loop.py", [40], "random")],
+)
+def test_the_small_training_examples_learn(example, name, arguments, rung):
+    assert re.search(rf"{rung} .* \+\S+ \[\+", example(name, *arguments))
+
+
+def test_self_play_saves_its_model_and_report(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "Its rating is" in example("self_play.py", "nogo", 1000, 0.1)
+    assert cp.agent(tmp_path / "nogo.zip", "nogo").policy_batch
+    assert "Cross table" in (tmp_path / "nogo.html").read_text()
+
+
 def test_pettingzoo_loop(example):
     assert "player_0 ends with +1" in example("pettingzoo_loop.py")
 

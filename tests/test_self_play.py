@@ -49,7 +49,7 @@ def test_a_model_joins_as_a_frozen_copy():
 
 
 def test_the_callback_snapshots_and_logs_a_model_that_learns():
-    pool = cp.OpponentPool("nogo:size=4", size=3)
+    pool = cp.OpponentPool("nogo:size=5", size=3)
     model = MaskablePPO(
         "MlpPolicy",
         cp.sb3_vec_env(pool.game, 128, opponent=pool),
@@ -66,5 +66,5 @@ def test_the_callback_snapshots_and_logs_a_model_that_learns():
     assert len(pool.members) == 3
     assert callback.history[-1]["random"] > 0.25
     assert list(callback.history[0]) == ["steps", "random", "easy"]
-    with pytest.raises(ValueError, match=r"shape \(5, 4, 4\).* shape \(5, 9, 9\)"):
+    with pytest.raises(ValueError, match=r"shape \(5, 5, 5\).* shape \(5, 9, 9\)"):
         cp.evaluate(model, "nogo")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 from counterplay.core.agent import Agent, action_number, checked_policy
-from counterplay.core.errors import ForfeitError, IllegalActionError
+from counterplay.core.errors import ForfeitError, IllegalActionError, OutOfRangeError
 from counterplay.core.jit import Array
 from counterplay.core.view import View
 
@@ -67,6 +67,8 @@ class Guarded(Agent):
             raise ForfeitError(f"gave no answer in {self._timeout:g} s") from None
         except (ForfeitError, IllegalActionError):
             raise
+        except OutOfRangeError as error:
+            raise IllegalActionError(str(error)) from None
         except (Exception, SystemExit) as error:
             raise ForfeitError(f"raised {type(error).__name__}: {str(error)[:200]}") from None
 
@@ -87,11 +89,7 @@ class Guarded(Agent):
     def act(self, view: View) -> int:
         if self._fault:
             raise ForfeitError(self._fault)
-        answer = self._call(self._agent.act, view)
-        try:
-            return action_number(self.game, answer)
-        except (TypeError, ValueError) as error:
-            raise IllegalActionError(str(error)) from None
+        return self._call(lambda: action_number(self.game, self._agent.act(view)))
 
     def reset(self, seed: int | None = None) -> None:
         self._fault = ""

@@ -52,8 +52,8 @@ def fit(count: int, results: Sequence[tuple[int, int, Array]], by_wins: bool) ->
         [np.eye(count)[first] - np.eye(count)[second] for first, second, _ in results]
     )
     sizes, totals, squares = np.array([(len(x), x.sum(), x @ x) for _, _, x in results]).T
-    if by_wins:  # as if it had also won and lost a fraction of a deal
-        sizes, squares = sizes + _PRIOR_DRAWS, squares + 1
+    if by_wins:  # with a little spread, so that nothing but draws is not taken for certainty
+        sizes, squares = sizes + _PRIOR_DRAWS, squares + _PRIOR_DRAWS / 4
     spread = np.maximum(squares - totals**2 / sizes, 0) * sizes / np.maximum(sizes - 1, 1)
     values = np.zeros(count)
     for _ in range(100):

@@ -12,6 +12,10 @@ class IllegalActionError(ValueError):
     """The rules do not allow this action here. Nothing was changed."""
 
 
+class OutOfRangeError(ValueError):
+    """There is no action, seat or the like with this number."""
+
+
 STOP_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 RESIGNED, OUT_OF_TIME = "resigned", "ran out of time"  # the ordinary reasons for a forfeit
 

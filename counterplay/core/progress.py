@@ -28,8 +28,9 @@ class Progress:
         if self._terminal:
             self._draw(done, note)
         else:
-            amount = f"{min(done / self._total, 1):.0%}" if self._total else f"{done:,.0f}"
-            print(f"{self._label}: {amount} {note}".rstrip(), file=sys.stderr, flush=True)
+            amount = f"{done:,.0f} " * (done > 0)
+            amount = f"{min(done / self._total, 1):.0%} " if self._total else amount
+            print(f"{self._label}: {amount}{note}".rstrip(), file=sys.stderr, flush=True)
 
     def _draw(self, done: float, note: str) -> None:
         from rich import console, progress

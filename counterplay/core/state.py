@@ -11,7 +11,7 @@ import numpy as np
 
 from counterplay.core import contract, moves, rng
 from counterplay.core.contract import ACTION_BITS, CHANCE, EVERYONE, MAX_ACTIONS, TERMINAL
-from counterplay.core.errors import IllegalActionError, brief
+from counterplay.core.errors import IllegalActionError, OutOfRangeError, brief
 from counterplay.core.jit import Array, Record, Rules, kernel
 from counterplay.core.view import View, observation_of
 
@@ -73,7 +73,9 @@ def whole_number(value: Any, what: str, count: int) -> int:
                 f"{what} must be a whole number from 0 to {count - 1}, not {brief(value)}"
             ) from None
     if not 0 <= value < count:
-        raise ValueError(f"{what} {brief(value)} is out of range; choose from 0 to {count - 1}")
+        raise OutOfRangeError(
+            f"{what} {brief(value)} is out of range; choose from 0 to {count - 1}"
+        )
     return value
 
 
