@@ -33,13 +33,10 @@ def _aligned(rows: list[list[str]]) -> str:
 
 
 def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.3g} s"
-        if seconds >= 1
-        else f"{1000 * seconds:.2g} ms"
-        if seconds < 0.1
-        else f"{seconds:.2f} s"
-    )
+    for size, unit in (1, "s"), (1e-3, "ms"):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
 
 
 @dataclass(repr=False, eq=False)
