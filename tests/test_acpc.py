@@ -81,11 +81,19 @@ def test_an_outside_client_plays_as_the_same_player_of_ours_does():
 
 @pytest.mark.parametrize(
     ("answer", "reason"),
-    [("quit", "failed"), ("nothing", "timed out"), ("x", "not an ACPC action"), ("r1", "minimum")],
+    [("quit", "failed"), ("nothing", "timed out"), ("x", "not an ACPC action")],
 )
 def test_a_client_that_fails_forfeits_and_the_match_goes_on(answer, reason):
     with pytest.warns(UserWarning, match=f"2 forfeits.*{reason}"):
         cp.match(DEEP, [client(DEEP, answer, timeout=1.5), "always-call"], 2)
+
+
+@pytest.mark.parametrize(("answer", "same"), [("f", "always-fold"), ("r1", "always-raise")])
+def test_illegal_actions_are_made_legal_as_a_dealer_does(answer, same):
+    game = DEEP + ",menu=0"
+    with pytest.warns(UserWarning, match="being made legal"):
+        outside = cp.match(game, [client(game, answer), "always-call"], 4)
+    assert outside.mean == cp.match(game, [same, "always-call"], 4).mean
 
 
 def test_tables_that_acpc_plays_differently_are_refused():

@@ -76,7 +76,7 @@ def test_ranges(text, classes, total):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "AA:0", "AAs", "AK:2", "AK:", "AsAs", "A5s-K2s", "A5s-A2o", "Z"]
+    "text", ["", "AA:0", "AAs", "AK:2", "AK:", "AsAs", "A5s-K2s", "A5s-A2o", "Z", "76s+"]
 )
 def test_bad_ranges_are_refused(text):
     with pytest.raises(ValueError, match=r"range|weight|twice"):
@@ -193,6 +193,15 @@ def test_chips_are_conserved_and_nobody_loses_more_than_a_stack(stacks, ante, se
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         cp.load(f"nolimit-holdem:{options}")
+
+
+def test_a_gymnasium_env_takes_any_amount():
+    env = cp.gym_env("nolimit-holdem", opponent="always-call", seat=1, illegal="raise")
+    env.reset(seed=0)
+    with pytest.raises(cp.IllegalActionError, match="below the minimum"):
+        env.step("cbr 150")
+    env.step("cbr 235")
+    assert env.view().history[:2] == ("cbr 235", "cc")
 
 
 def test_a_repeated_card_is_refused():

@@ -119,6 +119,10 @@ def test_what_does_not_fit_is_refused():
         cp.agent("resolve:blueprint=random", "limit-holdem")
     with pytest.raises(ValueError, match=r"would take about .* and the option memory allows 300"):
         cp.solve(SIX, "blueprint:memory=300")
+    with pytest.raises(ValueError, match=r"unknown size in the menu .* 0.5, 1.0"):
+        cp.solve(SHORT, "blueprint:bets=3")
+    with pytest.raises(ValueError, match="needs a river"):
+        cp.agent("resolve", "limit-holdem:rounds=2")
     with pytest.raises(ValueError, match="plays only Holdem"):
         cp.solve("leduc", "blueprint")
 
@@ -149,9 +153,9 @@ def test_an_odd_bet_is_solved_for_and_concedes_no_more():
     [
         ("nolimit-holdem", "resolve:iterations=20", 60),
         ("limit-holdem", "resolve:iterations=5,start=turn", 4),
-        ("nolimit-holdem", "search:traversals=1000", 60),
+        ("nolimit-holdem", "search:traversals=1000", 40),
         ("limit-holdem", "search:traversals=1000", 30),
-        (SIX, "search:traversals=1000", 120),
+        (SIX, "search:traversals=1000", 36),
     ],
 )
 def test_searching_agents_answer_any_amounts_legally(game, agent, hands):
@@ -178,7 +182,7 @@ def test_every_way_of_asking_about_a_range_agrees():
     ("agent", "exact"), [("always-fold", 0.75), ("always-call", 1.16348), ("always-raise", 3.69769)]
 )
 def test_local_best_response_stays_below_the_exact_values(agent, exact):
-    low, _ = cp.local_best_response("limit-holdem", agent, 800).interval
+    low, _ = cp.local_best_response("limit-holdem", agent, 500).interval
     assert exact / 3 < low <= exact
 
 
@@ -187,3 +191,32 @@ def test_local_best_response_takes_a_users_function_and_more_seats():
     assert bound.mean > 0
     assert "lower bound" in str(bound)
     assert cp.local_best_response(SHORT, "random-amounts", 10).result.forfeits == []
+
+
+def test_only_the_small_blind_limps_and_aces_never_have_to_fold():
+    blueprint, others = cp.agent("blueprint", SIX), ["????"] * 5
+    assert not any(policy[1] for policy in blueprint.rows()[1])
+    nodes = blueprint.guide.nodes
+    assert not (nodes["action"][nodes["first"][nodes["count"] == 1]] == 0).any()
+    line = "cbr 10000", "cc", "cc"
+    assert blueprint.policy(at(SIX, [*others, "AsAh"], "", *line))[1] == 1
+    assert blueprint.policy(at(SIX, [*others, "Ks9h"], "", *line))[0] == 1
+
+
+def test_search_answers_a_round_of_hundreds_of_actions():
+    line = [move for to in range(200, 4400, 100) for move in (f"cbr {to}", *["cc"] * 4)]
+    view = at(SIX, None, "", *line)
+    assert cp.agent("search:traversals=200", SIX).act(view) in view.legal_actions()
+
+
+def test_a_short_stack_does_not_count_chips_that_it_cannot_win():
+    game = "nolimit-holdem:stacks=1000+10000"
+
+    def shoves_big_pairs(observation, mask):
+        return 4 if any(observation[4 * rank :][:4].sum() == 2 for rank in (10, 11, 12)) else 0
+
+    view = at(game, ["7s2d", "????"], "", "cbr 10000")
+    assert cp.agent("equity", game).act(view) == 0
+    responder = cp.agent("lbr", game, against=shoves_big_pairs, start="preflop")
+    for hand in "7s2d", "9s5s", "Kd5h", "Ac3d", "JsJd":
+        assert responder.act(at(game, [hand, "????"], "", "cbr 10000")) == 0

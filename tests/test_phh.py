@@ -125,3 +125,18 @@ def test_a_match_writes_hands_that_the_replay_command_computes(tmp_path):
     recorded = tomllib.loads(path.read_text()).values()
     assert [hand["finishing_stacks"] for hand in hands] == [h["finishing_stacks"] for h in recorded]
     assert len(hands) == 6
+
+
+@pytest.mark.parametrize(
+    ("antes", "message"), [("[0, 0, 0]", "cannot be judged"), ("[1, 1]", "2 amounts, for 3")]
+)
+def test_what_a_file_leaves_open_is_not_guessed(tmp_path, antes, message):
+    text = f"""variant = 'NT'
+        antes = {antes}
+        blinds_or_straddles = [1, 2, 0]
+        min_bet = 2
+        starting_stacks = [20, 100, 100]
+        actions = ['d dh p1 AsAh', 'd dh p2 ????', 'd dh p3 ????', 'p3 cbr 100', 'p1 cc', 'p2 cc',
+            'd db 2c7d9h', 'd db 3s', 'd db 4d']"""
+    with pytest.raises(ValueError, match=message):
+        replayed(tmp_path, text)

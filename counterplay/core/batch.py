@@ -49,6 +49,11 @@ class Batch:
 
     def checked_actions(self, actions: Any, columns: int, strict: bool) -> Array:
         """The caller's actions as [lane, column], if every one that counts is an action."""
+        is_single = type(actions) is list and len(actions) == self.size == columns == 1
+        if is_single and isinstance(actions[0], Exact):  # which only a game's notation makes
+            if strict and (state := self.state(0)).to_move:
+                state.checked_action(state.to_move[0], actions[0])
+            return np.array([actions], np.int64)
         if hasattr(actions, "detach"):  # a torch tensor
             actions = actions.detach().cpu().numpy()
         array = np.asarray(actions)

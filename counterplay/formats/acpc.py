@@ -16,8 +16,9 @@ from counterplay.core.jit import Record
 from counterplay.core.state import State
 from counterplay.core.view import View
 from counterplay.envs.holdem import cards
-from counterplay.envs.holdem.betting import CALL, FOLD, RAISE, raise_of
+from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, RAISE, raise_of
 from counterplay.envs.holdem.game import Holdem, raise_to
+from counterplay.envs.holdem.rules import shown_seats
 
 VERSION = "VERSION:2.0.0"
 LOOPBACK = "127.0.0.1"
@@ -86,6 +87,15 @@ def read_action(game: Holdem, state: Record, text: str) -> int:
     return raise_to(max(int(text[1:] or 0) - _earlier(state), 0))
 
 
+def corrected(game: Holdem, state: Record, action: int) -> int:
+    """The legal action that a dealer makes of this one."""
+    if action == FOLD and state["bet"][state["turn"]] < state["stake"]:
+        return FOLD
+    if action < RAISE or not (bounds := game.raise_bounds(state)):
+        return CALL
+    return action if action == RAISE else raise_to(min(max(action - EXACT, bounds[0]), bounds[1]))
+
+
 def write_states(view: View, hand_number: int) -> list[str]:
     """The message at the start of the hand, and the one after each of its moves so far."""
     game, record = check_game(view.game), view.data()[0]
@@ -132,6 +142,9 @@ def read_state(game: Holdem, line: str) -> Message:
                 state.step(read_action(game, state.record, text))
         if 2 * len(game.board(state.record)) != len("".join(board)):
             raise ValueError("its board does not fit its betting")
+        shown = shown_seats(game.rules, state.record)
+        if any("?" in hand for other, hand in enumerate(held) if shown >> other & 1):
+            raise ValueError("its showdown lacks a hand")
     except ValueError as error:
         raise ValueError(f"the dealer's {brief(line)} is not of {game.spec}: {error}") from None
     return Message(seat, int(found[2]), state)

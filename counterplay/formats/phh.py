@@ -70,8 +70,9 @@ class Hand:
 def _at(place: str) -> Iterator[None]:
     try:
         yield
-    except ValueError as error:
-        raise type(error)(f"{place}: {error}") from None
+    except ValueError as error:  # a file has no use for seat numbers or the menu
+        reason = re.sub(r"^.* is illegal for seat \d: (.*); legal: .*", r"\1", str(error))
+        raise type(error)(f"{place}: {reason}") from None
 
 
 def read_phh(path: PathLike) -> list[Hand]:
@@ -110,7 +111,9 @@ def _hand(fields: dict[str, Any]) -> Hand:
     raises = [Decimal(action["amount"]) for action in actions.values() if action["amount"]]
     chip = _chip_for([*raises, *(amount for some in amounts.values() for amount in some)])
     chips = {name: [int(amount / chip) for amount in some] for name, some in amounts.items()}
-    replay = _Replay(_game(variant, chips, fields.get("ante_trimming_status") is True), chip)
+    if not isinstance(trims_antes := fields.get("ante_trimming_status", False), bool):
+        raise ValueError("ante_trimming_status must be true or false, without quotes")
+    replay = _Replay(_game(variant, chips, trims_antes), chip)
     for step in replay.note_cards, replay.play:
         for place, action in actions.items():
             with _at(place):
@@ -153,6 +156,12 @@ def _game(variant: str, chips: dict[str, list[int]], trims_antes: bool) -> Holde
         raise ValueError(
             "straddles and extra blinds are not played here, only a small and a big one"
         )
+    if not blinds[1]:
+        raise ValueError(
+            "blinds_or_straddles has no big blind, and antes alone are not played here"
+        )
+    if len(antes) not in (1, len(stacks)):
+        raise ValueError(f"antes has {len(antes)} amounts, for {len(stacks)} players")
     if trims_antes and len(antes) > 1:
         antes = [min(ante, sorted(antes)[-2]) for ante in antes]
     is_even = len(set(antes)) == 1
@@ -261,10 +270,13 @@ class _Replay:
         live = [seat for seat in seats if strengths[seat] != showdown.FOLDED]
         standing = [seat for seat in live if seat not in self._mucked]
         hidden = [seat for seat in standing if UNKNOWN in self._hands[seat]]
-        if len(standing) > 1 and (hidden == standing or UNKNOWN in self._board):
-            raise ValueError("the showdown cannot be judged, because its cards are unknown")
-        strengths[hidden] = _NOT_SHOWN
         for order, seat in enumerate(dict.fromkeys(s for s in self._mucked if s in live)):
             strengths[seat] = order
-        showdown.gains_with(rules, record, strengths, gains)
-        return gains.tolist()
+        outcomes = []
+        for ranked in hidden, hidden[::-1]:  # the result must not depend on which is the better
+            strengths[ranked] = _NOT_SHOWN + np.arange(len(ranked))
+            showdown.gains_with(rules, record, strengths, gains)
+            outcomes.append(gains.tolist())
+        if outcomes[0] != outcomes[1] or (len(standing) > 1 and UNKNOWN in self._board):
+            raise ValueError("the showdown cannot be judged, because its cards are unknown")
+        return outcomes[0]

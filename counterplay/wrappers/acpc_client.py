@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import warnings
 from typing import Annotated
 
 from counterplay.core import rng
@@ -48,4 +49,10 @@ def play_at_dealer(
                     connection.send(f"{line}:{acpc.write_action(holdem, state.record, action)}")
         except KeyboardInterrupt:
             raise Interrupted(returns) from None
+        except ConnectionError:
+            pass  # it has hung up abruptly, and the finished hands still count
+    if not returns:
+        raise ConnectionError(f"the dealer on {host}, port {port} hung up before a hand was over")
+    if not state.is_terminal:
+        warnings.warn(f"the dealer hung up in the middle of hand {hand_number}", stacklevel=2)
     return returns

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -68,7 +69,9 @@ class ACPCAgent(Agent):
                 if line.startswith(asked + ":"):  # any other is an answer out of date
                     action = acpc.read_action(self.game, view.data()[0], line[len(asked) + 1 :])
                     break
-        return action
+        if (legal := acpc.corrected(self.game, view.data()[0], action)) != action:
+            warnings.warn("an ACPC client's illegal actions are being made legal", stacklevel=1)
+        return legal
 
     def close(self) -> None:
         if self._resources:

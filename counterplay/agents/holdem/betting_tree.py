@@ -45,7 +45,7 @@ class Menu(NamedTuple):
     bets: Array  # rising shares of the pot, for the first bet of a round
     raises: Array  # and for the others
     cap: int  # after so many in a round, only the greatest size is left
-    callers: int  # nobody calls a bet that so many have made or matched
+    callers: int  # nobody who could raise calls a bet that so many have made or matched
     limps: bool  # whether others than the small blind may call the big blind
     one_round: bool  # whether the tree ends in leaves where the next round would begin
 
@@ -96,9 +96,10 @@ def _list_actions(
     owes = betting.owed(state, seat) > 0
     if owes:
         actions[0], count = FOLD, 1
-    if on_path or not owes or _may_call(rules, menu, state, seat):
+    may_raise = betting.bar_to_raising(rules, state, seat) == betting.MAY_RAISE
+    if on_path or not (owes and may_raise) or _may_call(rules, menu, state, seat):
         actions[count], count = CALL, count + 1
-    if betting.bar_to_raising(rules, state, seat) != betting.MAY_RAISE:
+    if not may_raise:
         return count
     sizes, before = menu.raises if state.raises else menu.bets, EXACT
     for size in range(max(len(sizes) - 1, 0) if state.raises >= menu.cap else 0, len(sizes)):
@@ -130,7 +131,7 @@ def _grow(
     rules: HoldemRules, menu: Menu, path: Array, stack: Array, frames: Array, nodes: Array
 ) -> int:
     """Walk the tree from `stack[0]` and count its nodes; write them too, if `nodes` has any."""
-    total, depth, node, on_path = 1, 0, 0, True
+    total, depth, node, on_path = 1, 0, 0, menu.one_round
     while total <= MAX_NODES and depth < MAX_DEPTH:
         state, frame = stack[depth], frames[depth]
         is_cut = menu.one_round and state.round > stack[0].round and state.turn != TERMINAL
@@ -165,7 +166,10 @@ def _grow(
 
 
 def betting_tree(rules: HoldemRules, state: Array, menu: Menu, path: Sequence[int] = ()) -> Array:
-    """The nodes from a state on. The actions of `path`, as a `Line` has them, are among them."""
+    """The nodes from a state on.
+
+    A tree of one round has the actions of `path`, as a `Line` has them, and may call all along it.
+    """
     stack = np.zeros(MAX_DEPTH + 1, state.dtype)
     stack[0] = state[0]
     stack["cards"], stack["unseen"] = _ANY_CARDS, 0

@@ -15,7 +15,7 @@ from counterplay.agents.holdem.buckets import MAX_BUCKETS, card_buckets
 from counterplay.agents.holdem.range_solver import MEMORY, Memory, check_memory
 from counterplay.core import rng
 from counterplay.core.agent import require_game
-from counterplay.core.errors import uninterrupted
+from counterplay.core.errors import uninterrupted, unknown
 from counterplay.core.game import Game
 from counterplay.core.jit import Array, kernel
 from counterplay.core.options import Range
@@ -31,7 +31,7 @@ _BUCKET_BYTES = 210 << 20
 @dataclass(frozen=True)
 class Options(Stopping):
     bets: Sequence[PotShare] | None = None  # by default the game's menu heads-up, else the pot
-    raises: Sequence[PotShare] = (1.0,)  # all-in comes with both
+    raises: Sequence[PotShare] | None = None  # by default the pot; all-in comes with both
     callers: Annotated[int, Range(2, 6)] = 3  # the most players who match one bet
     limps: bool = False  # whether others than the small blind may call the big blind
     buckets: Annotated[int, Range(2, MAX_BUCKETS)] = 64
@@ -51,6 +51,17 @@ def _round_off(table: Array, least: float, out: Array) -> None:
             out[row, choice] = _STEPS * max(weight, 0.0) / total + 0.5 if total > least else 0.0
 
 
+def _sizes(game: Holdem, options: Options) -> tuple[Sequence[float], Sequence[float]]:
+    """The bets and the raises. A policy is over the numbered actions, so they are in the menu."""
+    menu = game.rules.menu[: game.rules.sizes]
+    pot = sorted(menu, key=lambda share: abs(share - 1))[:1]
+    bets = (menu if game.num_players == 2 else pot) if options.bets is None else options.bets
+    raises = pot if options.raises is None else options.raises
+    for share in {*bets, *raises} - {*menu}:
+        raise unknown(f"size in the menu of {game.spec}", share, menu)
+    return bets, raises
+
+
 class BlueprintSolver(Solver):
     """Hold'em: Monte Carlo CFR on a menu of sizes and buckets of hands."""
 
@@ -62,8 +73,7 @@ class BlueprintSolver(Solver):
     def __init__(self, game: Game, options: Any) -> None:
         super().__init__(require_game("blueprint", game, Holdem), options)
         rules, players = self.game.rules, game.num_players
-        usual = rules.menu[: rules.sizes] if players == 2 or rules.limit else [1.0]
-        sizes = usual if options.bets is None else options.bets, options.raises
+        sizes = _sizes(self.game, options)
         self._abstraction = Abstraction(*sizes, options.callers, options.limps, options.buckets)
         self._nodes, shape = self._abstraction.tree(self.game)
         self.memory = 10 * shape[0] * shape[1] + self._nodes.nbytes + _BUCKET_BYTES

@@ -12,7 +12,7 @@ import numpy as np
 
 from counterplay.agents.holdem import abstract_game
 from counterplay.agents.holdem.abstract_game import AbstractRules
-from counterplay.agents.holdem.betting_tree import LEAF, nearest_action
+from counterplay.agents.holdem.betting_tree import LEAF, MAX_CHILDREN, nearest_action
 from counterplay.agents.holdem.translation import Guide, advise, translate
 from counterplay.core import rng
 from counterplay.core.bits import lowest_bit, popcount
@@ -64,17 +64,20 @@ def unfold(rules: RoundRules) -> None:
 def warm_start(rules: RoundRules, visits: float, regrets: Array, average: Array) -> None:
     """Begin as if the blueprint's play had been right for so many visits to each row."""
     policy = scratch(MAX_ACTIONS, np.float64)[: RAISE + rules.holdem.sizes + 1]
+    numbered = scratch(MAX_CHILDREN, np.int64)
     for number, node in enumerate(rules.abstract.nodes):
         state, pot = rules.states[number], node.pot / rules.holdem.big_blind
         if node.seat == LEAF:
             regrets[node.row : node.row + rules.buckets * popcount(_choosers(rules, number)), 0] = (
                 pot
             )
+        for choice in range(node.count):
+            action = rules.abstract.nodes[node.first + choice].action
+            numbered[choice] = nearest_action(rules.holdem, state, action)
         for bucket in range(rules.buckets if node.count else 0):
             advise(rules.holdem, rules.guide, rules.anchors[number], state, bucket, policy)
             for choice in range(node.count):
-                action = rules.abstract.nodes[node.first + choice].action
-                weight = visits * policy[nearest_action(rules.holdem, state, action)]
+                weight = visits * policy[numbered[choice]]
                 regrets[node.row + bucket, choice] = weight * pot
                 average[node.row + bucket, choice] = weight
 

@@ -11,7 +11,7 @@ from counterplay.agents.holdem.position import Position, RangeAgent, hand_in, po
 from counterplay.agents.holdem.range_solver import unblocked
 from counterplay.core.agent import Agent, require_game
 from counterplay.core.bits import popcount
-from counterplay.core.errors import Interrupted
+from counterplay.core.errors import Interrupted, unknown
 from counterplay.core.game import Game
 from counterplay.core.jit import Array, kernel
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
@@ -26,7 +26,7 @@ from counterplay.measure.result import MatchResult
 
 Round = Literal["preflop", "flop", "turn", "river"]
 _RUNOUTS = 64
-_SAMPLED_HANDS = 100  # that stand for the range of an agent which answers about one at a time
+_SAMPLED_HANDS, _LEAST_HANDS = 100, 5  # and of those, how many must be left in a range
 _FLOOR = 1e-4
 
 
@@ -59,6 +59,8 @@ class LocalBestResponse(Agent):
         # In no-limit, betting early gives up the chance to win more later; the paper waits too.
         usual = 0 if rules.limit or rules.players > 2 else max(rules.rounds - 2, 0)
         self._start = usual if start is None else get_args(Round).index(start)
+        if self._start >= rules.rounds:
+            raise unknown(f"start for {game.spec}", start, get_args(Round)[: rules.rounds])
         self._sizes = [*(sizes or rules.menu[: rules.sizes]), ALL_IN]
         self._asked: dict[tuple[int, ...], Array] = {}
 
@@ -68,29 +70,37 @@ class LocalBestResponse(Agent):
         self._asked.clear()
 
     def _ask(self, position: Position, hands: Array) -> Array:
-        """The model's policies. Within a hand, later questions are about fewer hands."""
-        if (key := (self._hand, *position.key)) not in self._asked:
-            self._asked[key] = np.zeros((HANDS, self.game.num_actions))
-            self._asked[key][hands] = policies_of(self._model, position, hands)
-        return self._asked[key][hands]
+        """The model's policies, each of which it is asked for once."""
+        if (known := self._asked.get(position.key)) is None:
+            if len(self._asked) > 200:
+                self._asked.clear()
+            known = self._asked[position.key] = np.zeros((HANDS, self.game.num_actions))
+        if len(new := hands[~known[hands].any(axis=1)]):
+            known[new] = policies_of(self._model, position, new)
+        return known[hands]
+
+    def _ranges(self, position: Position, hand: int) -> Array:
+        """An agent that answers about one hand at a time is asked about a sample, if that will do."""
+        possible = unblocked(HAND_SETS[hand])
+        floors = np.where(np.arange(self.game.num_players) == position.seat, 1, _FLOOR)
+        if not (self._model.policy_batch or isinstance(self._model, RangeAgent)):
+            sample = np.random.default_rng(hand).random(HANDS) < _SAMPLED_HANDS / HANDS
+            ranges = ranges_at(position, self._ask, floors, possible & sample)
+            if (ranges > 2 * _FLOOR).sum(axis=1).min() >= _LEAST_HANDS:
+                return ranges
+        return ranges_at(position, self._ask, floors, possible)
 
     def act(self, view: View) -> int | str:
         self.check(view)
-        position, self._hand = Position.of(view), hand_in(view)
+        position, hand = Position.of(view), hand_in(view)
         if position.round < self._start:
             return CALL
-        possible = unblocked(HAND_SETS[self._hand])
-        if not (self._model.policy_batch or isinstance(self._model, RangeAgent)):
-            possible &= np.random.default_rng(self._hand).random(HANDS) < _SAMPLED_HANDS / HANDS
-        if len(self._asked) > 200:
-            self._asked.clear()
-        floors = np.where(np.arange(self.game.num_players) == view.seat, 1, _FLOOR)
-        ranges = ranges_at(position, self._ask, floors, possible)
-
+        ranges = self._ranges(position, hand)
+        ranges /= ranges.max(axis=1, keepdims=True)
         size = BOARD_SIZES[self.game.rules.rounds - 1]
         runouts = _RUNOUTS if size > BOARD_SIZES[position.round] else 1
         won, met = np.zeros((2, runouts, HANDS))
-        _showdowns(HAND_SETS[self._hand], position.board, size, self.stream, won, met)
+        _showdowns(HAND_SETS[hand], position.board, size, self.stream, won, met)
         actions = [CALL]
         if self.game.raise_bounds(position.state):
             amounts = {
@@ -111,6 +121,10 @@ class LocalBestResponse(Agent):
         stake = state["stake"] if action == CALL else action - EXACT
         costs = np.minimum(stake - state["bet"], state["left"])
         others = [o for o in range(len(ranges)) if o != seat and not state["folded"] >> o & 1]
+        # Nobody can win more from another than both put in.
+        most = min((state["spent"] + costs)[seat], (state["spent"] + costs)[others].max())
+        costs = (most - state["spent"]).clip(0, costs)
+        pot = state["pot"] - (state["spent"] - most).clip(0).sum()
         folds = np.zeros_like(ranges)
         answering, hands = position.after(action), np.flatnonzero(ranges[others[0]])
         while action != CALL and answering.round == position.round and answering.seat in others:
@@ -122,8 +136,8 @@ class LocalBestResponse(Agent):
         folding = (ranges * folds).sum(axis=1) / ranges.sum(axis=1)
         all_fold = folding.prod()
         called = (1 - folding) @ costs[others] / max(1 - all_fold, 1e-9)
-        contested = (winning - all_fold) * (state["pot"] + costs[seat] + called)
-        return float(all_fold * state["pot"] + contested - (1 - all_fold) * costs[seat])
+        contested = (winning - all_fold) * (pot + costs[seat] + called)
+        return float(all_fold * pot + contested - (1 - all_fold) * costs[seat])
 
 
 @dataclass(frozen=True, repr=False)

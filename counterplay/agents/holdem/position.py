@@ -161,7 +161,7 @@ def ranges_at(
     floors: Array,
     possible: Array | None = None,
 ) -> Array:
-    """[seat, hand]: how likely each hand is to have played this way, the likeliest having 1.
+    """[seat, hand]: how likely each hand is to have played this way.
 
     A seat's floor is added to the probability of each of its actions, for a player who may not be
     the one that `play` describes. A seat whose floor is 1 is passed over.
@@ -172,5 +172,5 @@ def ranges_at(
     for step, action in enumerate(position.line.actions):
         if floors[seat := (earlier := position.before(step)).seat] < 1:
             ranges[seat, hands] *= play(earlier, hands)[:, earlier.numbered(action)] + floors[seat]
-            ranges[seat] /= ranges[seat].max()
+            ranges[seat, hands] = ranges[seat, hands].clip(1e-30)
     return ranges

@@ -14,6 +14,7 @@ from counterplay.core.agent import require_game
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
+from counterplay.envs.holdem.betting import ROUNDS
 from counterplay.envs.holdem.cards import BOARD_SIZES, DECK, HANDS, set_of
 from counterplay.envs.holdem.game import Holdem
 
@@ -49,7 +50,8 @@ def _solver_at(position: Position, ranges: Array) -> RangeSolver:
 def played_by_blueprint(blueprint: Blueprint, position: Position, seat: int) -> RangeSolver:
     """The rest of the hand, with the blueprint's ranges, and its play as the seat's strategy."""
     floors = np.where(np.arange(2) == seat, _OWN_FLOOR, _OTHER_FLOOR)
-    solver = _solver_at(position, ranges_at(position, blueprint.policies, floors))
+    ranges = ranges_at(position, blueprint.policies, floors)
+    solver = _solver_at(position, ranges / ranges.max(axis=1, keepdims=True))
     cards = {set_of(card): (card,) for card in range(DECK)} | {0: ()}
     known, nodes = position.cards[: BOARD_SIZES[position.round]], solver.nodes
     lines = {0: position}
@@ -82,6 +84,8 @@ class Resolver(RangeAgent):
         super().__init__(require_game("resolve", game, Holdem))
         if game.num_players != 2:
             raise ValueError(f"resolve plays heads-up, not {game.spec}; `search` plays more seats")
+        if self.game.rules.rounds != ROUNDS:
+            raise ValueError(f"resolve needs a river, which {game.spec} lacks; `search` does not")
         self.blueprint = blueprint_from(blueprint, game)
         self._round, self._iterations, self._trust = 3 if start == "river" else 2, iterations, trust
         self._solved: dict[tuple[int, ...], RangeSolver] = {}

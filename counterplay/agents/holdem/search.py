@@ -22,7 +22,9 @@ from counterplay.envs.holdem.betting import CALL
 from counterplay.envs.holdem.game import Holdem
 
 _FLOOR = 0.02  # of any action's probability, in reading a range: others may not play as we would
+_LEAST = 1e-3  # weight of any hand, so that dealing never stalls
 _RAISES = 3  # in a round, after which the tree has only all-in
+_LONGEST_PATH = 20  # in a round with more actions, the search starts so many back
 _WARM_VISITS = 10.0
 _BATCHES = 40
 
@@ -31,7 +33,8 @@ class _Round:
     """The tables of one search."""
 
     def __init__(self, blueprint: Blueprint, position: Position, stream: Array) -> None:
-        start, game, guide = position.start_of_round(), blueprint.game, blueprint.guide
+        game, guide = blueprint.game, blueprint.guide
+        start = position.before(max(len(position.start_of_round()), len(position) - _LONGEST_PATH))
         self.path = position.line.actions[len(start) :].tolist()
         menu = blueprint.abstraction.menu(cap=_RAISES, one_round=True)
         self.nodes = nodes = betting_tree(game.rules, start.line.states[-1:], menu, self.path)
@@ -43,6 +46,8 @@ class _Round:
         width = max(int(nodes["count"].max()), continuations.CONTINUATIONS)
         self.regrets, self.average = np.zeros((2, total, width), np.float32)
         self.ranges = ranges_at(start, blueprint.policies, np.full(game.num_players, _FLOOR))
+        self.ranges /= self.ranges.max(axis=1, keepdims=True)
+        self.ranges += _LEAST * unblocked(position.board)
         self.buckets = buckets_on(guide.buckets, position.board)
 
         states, anchors = np.zeros(len(nodes) + 1, game.state_dtype), np.zeros(len(nodes), np.int64)
@@ -87,7 +92,7 @@ class _Round:
             weights *= policy[:, child - self.nodes["first"][node]] + _FLOOR
             weights /= weights.max()
             node = child
-        self.ranges += 1e-3 * unblocked(self._rules.abstract.deal.board)  # so dealing never stalls
+        self.ranges += _LEAST * unblocked(self._rules.abstract.deal.board)
         return node
 
 

@@ -85,6 +85,7 @@ def advise(
     mask[:] = 0
     moves.write_mask(rules, state, seat, seat, mask)
     equity = guide.buckets.equities[state.round, bucket, live - 2]
+    equity **= 1 + min(state.raises - (state.round == 0), 3) / 2  # raisers hold more than random
     out[by_equity(rules, equity, live, betting.pot_odds(rules, state, seat), mask)] = 1
 
 

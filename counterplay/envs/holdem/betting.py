@@ -175,11 +175,12 @@ def pot_after_call(state: Record, seat: int) -> int:
 
 @kernel(inline=True)
 def pot_odds(rules: HoldemRules, state: Record, seat: int) -> float:
-    """A call's share of the pot, if everyone in the hand calls."""
-    pot = state.pot
+    """A call's share of the pot that it can win, if everyone in the hand calls."""
+    pot, own = state.pot, state.spent[seat] + owed(state, seat)
     for other in range(rules.players):
-        pot += owed(state, other) * (not state.folded >> other & 1)
-    return float(owed(state, seat) / pot)
+        called = state.spent[other] + owed(state, other) * (not state.folded >> other & 1)
+        pot += min(called, own) - state.spent[other]
+    return float(owed(state, seat) / max(pot, 1))
 
 
 @kernel(inline=True)

@@ -51,6 +51,11 @@ def _hands(item: str) -> Array | int:
     found = re.fullmatch(rf"{_CLASS}(?:(\+)|-{_CLASS})?", name)
     if found and not (found[1] == found[2] and found[3]) and found[7] in (None, found[3]):
         low, high = last_low, last_high = sorted(map(RANKS.index, found.group(1, 2)))
+        if found[4] and low + 1 == high < 12:
+            raise ValueError(
+                f"in a range, tools differ on what {item} means; write {item[:-1]} alone, or "
+                f"AK{item[2:-1]}-{item[:-1]}"
+            )
         if found[4]:
             last_low, last_high = (12, 12) if low == high else (high - 1, high)
         elif found[5]:
