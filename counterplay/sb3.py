@@ -1,5 +1,6 @@
 """Helpers for training with Stable-Baselines3. Importing this imports torch."""
 
+import math
 from collections.abc import Sequence
 
 import gymnasium
@@ -32,10 +33,10 @@ class SelfPlay(BaseCallback):
         self.pool, self.history = pool, list[dict[str, float]]()
         self._every, self._games = checked("every", every, Count), checked("games", games, Count)
         self._rivals = [make_agent(rung, pool.game) for rung in rungs]
-        self._last = 0
+        self._last = math.inf
 
     def _on_training_start(self) -> None:
-        self._last = self.model.num_timesteps
+        self._last = min(self._last, self.model.num_timesteps)
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._last + self._every:

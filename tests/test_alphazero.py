@@ -360,3 +360,19 @@ def test_on_ray_a_lost_worker_costs_only_its_games(tmp_path, ray_address):
     with pytest.warns(UserWarning, match="worker was lost"):
         history = cp.train(SMALL, out=tmp_path / "run", rounds=2, **settings).history
     assert [record["games"] for record in history] == [4, 12]
+
+
+def test_the_shipped_agents_beat_their_baselines_and_keep_to_a_clock():
+    for game, rival in ("nogo", "uct:simulations=300"), ("puyo", "greedy"):
+        assert cp.match(game, ["alphazero:simulations=0", rival], 40).interval[0][0] > 0.4
+    agent, state = cp.agent("alphazero:simulations=100000", "nogo"), cp.load("nogo").new_state()
+    assert agent.act(state.view(0, time_left=0.01)) in state.legal_actions()
+    assert not agent._searchers
+
+
+def test_a_stored_run_cannot_choose_code_to_run(tmp_path):
+    own = {"baselines": ["py:tests.helpers.first_legal"]}
+    cp.train(SMALL, out=tmp_path, rounds=1, **QUICK | own)
+    with pytest.raises(ValueError, match="which runs code, so give it again"):
+        cp.train(SMALL, out=tmp_path, rounds=2, resume=True)
+    assert len(cp.train(SMALL, out=tmp_path, rounds=2, resume=True, **own).history) == 2

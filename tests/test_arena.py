@@ -163,9 +163,35 @@ def test_poker_is_rated_on_chips_and_not_on_hands_won():
 
 def test_a_table_of_three_is_rated_the_same_from_either_side():
     game = "kuhn:players=3"
-    for agents in ["best", "random"], ["random", "best"]:
-        report = cp.tournament(game, agents, 6000, workers=1)
-        assert report.ratings["best"].low > 0 < report.result("best", "random").low
+    first, second = (
+        cp.tournament(game, agents, 60_000, workers=1).ratings["best"]
+        for agents in (["best", "random"], ["random", "best"])
+    )
+    assert 0 < first.low < second.high
+    assert 0 < second.low < first.high
+
+
+def test_too_little_evidence_gives_no_confident_rating():
+    assert cp.evaluate("random", "leduc", games=2000, rungs=["hard", "best"]).rating is None
+    ratings = cp.tournament("leduc", ["random"] * 3, 2, workers=1).ratings.values()
+    assert all(rating.low < 0 < rating.high for rating in ratings)
+
+
+def test_a_failure_in_one_batch_is_noted_and_loading_is_not_timed_as_a_move():
+    class Flaky(cp.Agent):
+        calls = 0
+
+        def warm_up(self):
+            time.sleep(0.3)
+            self.is_loaded = True
+
+        def policy_batch(self, observations, masks):
+            self.calls += self.is_loaded
+            return masks * (1 // (self.calls - 8)) ** 0
+
+    report = cp.evaluate(Flaky, SMALL, games=20, rungs=["easy"], timeout=0.2)
+    assert "because in a batch Flaky raised ZeroDivisionError" in str(report)
+    assert report.conduct("Flaky")["forfeits"] == 0
 
 
 @pytest.mark.parametrize("options", [{"format": "swiss"}, {"sprt": 100}])

@@ -55,10 +55,11 @@ def test_the_place_on_a_ladder_has_an_honest_interval():
     truth, covered = 1 + means[1] / (means[1] - means[2]), 0
     for _ in range(RUNS):
         played = [even_wins(dice, gap, 100) for gap in gaps]
-        found = ratings.level(range(5), [(x.mean(), *mean_interval(x, -1, 1)) for x in played])
+        found = ratings.level(range(5), [(x.mean(), *mean_interval(x, -1, 1)) for x in played], 4)
         covered += found.low <= truth <= found.high
     assert covered / RUNS == pytest.approx(0.95, abs=0.02)
-    assert ratings.level([0, 2], [(1, 0.9, 1), (1, 0.9, 1)]) == (2, 2, 2)
+    assert ratings.level([0, 2], [(1, 0.9, 1), (1, 0.9, 1)], 4) == (2, 2, 4)
+    assert ratings.level([0, 4], [(1, 0.9, 1), (-1, -1, -0.9)], 4) == (2, 0, 4)
 
 
 @pytest.mark.parametrize(("play", "margin"), [(wins, 50), (chips, 0.3)])
@@ -75,3 +76,4 @@ def test_the_sequential_test_errs_no_more_than_it_says(play, margin):
 def test_swiss_pairs_neighbours_who_have_not_met_and_shares_the_byes():
     points, met = np.array([3.0, 2, 1, 0, -1]), np.array([2, 2, 2, 2, 1])
     assert swiss_pairs(points, met, {(0, 1)}) == [(0, 2), (1, 4)]
+    assert swiss_pairs(points[:4], met[:4], {(2, 3)}) == [(0, 2), (1, 3)]

@@ -61,7 +61,8 @@ def test_the_callback_snapshots_and_logs_a_model_that_learns():
         seed=0,
     )
     callback = SelfPlay(pool, every=6400, games=400)
-    model.learn(25_600, callback=callback)
+    for _ in range(5):
+        model.learn(5120, callback=callback, reset_num_timesteps=False)
     assert [str(member) for member in pool.members][-1] == "the model at 25,600 steps"
     assert len(pool.members) == 3
     assert callback.history[-1]["random"] > 0.25

@@ -126,6 +126,10 @@ class ObjectAgent(Agent):
         super().reset(seed)
         self._tell("reset", seed)
 
+    def warm_up(self) -> None:
+        self._tell("warm_up")
+        super().warm_up()
+
     def observe(self, view: View) -> None:
         self._tell("observe", view)
 

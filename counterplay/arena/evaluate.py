@@ -164,13 +164,23 @@ def _exploitability(
 def _concluded(report: Evaluation) -> Evaluation:
     game, results, found = report.game, report.results, report.exploitability
     findings = []
-    if ladders.is_ordered(game) and len(results) > 1:
+    lowest = next(iter(results))
+    if lowest != "random" and results[lowest].value < 0:
+        findings.append(f"It loses to {lowest}, the lowest rung that it met, so it has no rating.")
+    elif ladders.is_ordered(game) and len(results) > 1:
         levels = [report.settings["levels"][name] for name in results]
-        report.ratings[report.agents[0]] = rating = ratings.level(levels, list(results.values()))
+        rating = ratings.level(levels, list(results.values()), top=len(ladders.RUNGS) - 1)
+        report.ratings[report.agents[0]] = rating
         scale = ", ".join(f"{name} is {level}" for name, level in zip(results, levels, strict=True))
-        findings.append(f"Its rating is {rating.value:.2f}, where {scale}.")
+        findings.append(
+            "Its rating is {:.2f}, 95% in [{:.2f}, {:.2f}], where ".format(*rating) + f"{scale}."
+        )
         if all(result.low > 0 for result in results.values()):
             findings.append("It beats every rung that it met, so the scale ends too soon for it.")
+        elif found and found.exact and rating.high > 3:
+            findings.append(
+                "Near an equilibrium, matches end about level; exploitability says more."
+            )
     if found and found.exact:
         findings.append(
             f"Its exploitability is exactly {found.value * game.unit.scale:.4g} {game.unit.name}."

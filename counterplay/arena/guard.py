@@ -11,6 +11,8 @@ from counterplay.core.errors import ForfeitError, IllegalActionError, OutOfRange
 from counterplay.core.jit import Array
 from counterplay.core.view import View
 
+_WARM_UP_MOVES = 30
+
 
 class _Late(BaseException):
     """No `Exception`, so that an agent's own handlers let it through."""
@@ -81,7 +83,15 @@ class Guarded(Agent):
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         ask: Any = self._agent.policy_batch
-        return self._call(lambda: checked_policy(self, ask(observations, masks.copy()), masks))
+        try:
+            return self._call(lambda: checked_policy(self, ask(observations, masks.copy()), masks))
+        except (ForfeitError, IllegalActionError) as error:
+            raise ForfeitError(f"{self} {error}") from None
+
+    def warm_up(self) -> None:
+        """Its own loading or compiling may take much longer than a move."""
+        if type(self._agent).warm_up is not Agent.warm_up:
+            Guarded(self._agent, _WARM_UP_MOVES * self._timeout)._tell(self._agent.warm_up)
 
     def policy(self, view: View) -> Array:
         return self._call(self._agent.policy, view)

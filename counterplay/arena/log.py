@@ -24,6 +24,8 @@ class Log:
         header = {"counterplay_tournament": VERSION, "game": game.spec} | settings
         check_writable(path)
         if not self._path.exists():
+            if resume:
+                raise FileNotFoundError(f"there is no log {path} to resume from")
             write_atomically(path, json.dumps(header).encode() + b"\n")
         elif not resume:
             raise ValueError(f"{path} exists; resume the tournament in it, or name a new file")
@@ -48,7 +50,7 @@ class Log:
             file.write(b"\n" * (whole > 0 and file.read(1) != b"\n"))
 
     def _read(self, header: dict[str, Any]) -> None:
-        lines, seats = self._lines(), (self._game.num_players + 1) // 2
+        lines = self._lines()
         stored = next(lines, (0, None))[1]
         if not isinstance(stored, dict) or "counterplay_tournament" not in stored:
             raise ValueError(f"{self._path} is not a tournament's log")
@@ -63,15 +65,19 @@ class Log:
                 if [array.shape for array in arrays.values()] != shapes:
                     raise ValueError
                 forfeits = [(side, why, illegal) for side, why, illegal in entry["forfeits"]]
-                examples = entry["games"][: self._game.num_players]
-                self.done[job] = Pairing(
-                    self._game, job[:2], seats, forfeits=forfeits, records=examples, **arrays
-                )
+                examples = entry["games"][: 2 * (job.start == 0)]
+                arrays |= {"forfeits": forfeits, "records": examples, "mishap": entry["mishap"]}
+                self.done[job] = Pairing(self._game, job[:2], 1.0, **arrays)
             except (KeyError, TypeError, ValueError, OverflowError):
                 raise ValueError(f"line {number} of {self._path} is damaged") from None
 
     def add(self, job: Job, played: Pairing) -> None:
-        entry = {"job": job, "games": played.records, "forfeits": played.forfeits}
+        entry = {
+            "job": job,
+            "games": played.records,
+            "forfeits": played.forfeits,
+            "mishap": played.mishap,
+        }
         entry |= {name: getattr(played, name).tolist() for name in _ARRAYS}
         with self._path.open("a") as file:
             file.write(json.dumps(entry) + "\n")

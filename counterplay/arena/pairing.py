@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,33 +36,26 @@ class Pairing:
 
     game: Game
     sides: tuple[int, int]  # their places among a report's agents
-    seats: int  # that the first one has
+    ratio: float  # what a seat of the second loses for each unit of the score
     scores: Array  # [deal, rotation]
     fingerprints: Array  # [deal, rotation]
     seconds: Array  # [side]
     moves: Array  # [side]
     forfeits: list[tuple[int, str, bool]]  # the side, the reason, and whether it played illegally
     records: list[GameRecord]  # of the first deal, or of all
+    mishap: str  # the failure in a batch, if one had to be played again game by game
 
     @classmethod
     def joined(cls, parts: Sequence[Pairing]) -> Pairing:
-        scores, fingerprints = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("scores", "fingerprints")
-        )
-        seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
-        forfeits, first = [lost for part in parts for lost in part.forfeits], parts[0]
-        examples = first.records[: first.game.num_players]
-        return cls(
-            first.game,
-            first.sides,
-            first.seats,
-            scores,
-            fingerprints,
-            seconds,
-            moves,
-            forfeits,
-            examples,
+        return replace(
+            parts[0],
+            scores=np.concatenate([part.scores for part in parts]),
+            fingerprints=np.concatenate([part.fingerprints for part in parts]),
+            seconds=np.sum([part.seconds for part in parts], axis=0),
+            moves=np.sum([part.moves for part in parts], axis=0),
+            forfeits=[lost for part in parts for lost in part.forfeits],
+            records=[record for part in parts for record in part.records],
+            mishap=max(part.mishap for part in parts),
         )
 
     @property
@@ -91,16 +85,6 @@ class Pairing:
         won, lost = int((self.scores > 0).sum()), int((self.scores < 0).sum())
         return won, self.games - won - lost, lost
 
-    @property
-    def ratio(self) -> float:
-        """What a seat of the second side loses for each unit that a seat of the first wins."""
-        return self.seats / (self.game.num_players - self.seats)
-
-    @property
-    def leads(self) -> Array:
-        """[deal]: half the gap between the sides' seats; `deals`, if they have equally many."""
-        return self.deals * (1 + self.ratio) / 2
-
     def faults(self, side: int) -> Counter[str]:
         return Counter(why for who, why, _ in self.forfeits if who == side and why != RESIGNED)
 
@@ -112,8 +96,8 @@ class _Anything(Agent):
 
 def warm_up(game: Game, agents: Sequence[Agent]) -> None:
     """Compile or load what matches need, so that it counts against no budget and no agent."""
-    for agent in agents:
-        if not agent.runs_outside_code:
+    with alarms():
+        for agent in agents:
             agent.warm_up()
     for batches in True, False:
         table = [_Anything(game) for _ in range(game.num_players)]
@@ -125,38 +109,45 @@ def play_pairing(
     agents: Sequence[Agent],
     sides: tuple[int, int],
     seating: Sequence[int],
+    *,
+    as_lead: bool = False,
     record_all: bool = False,
     **limits: Any,
 ) -> Pairing:
     """A match in which `seating` says which of the two sides fills each place at the table.
 
-    The score is the mean return of the first side's seats.
+    The score is the mean return of the first side's seats; or `as_lead`, half the gap between that
+    and the second's. With equally many seats, the two are the same.
     """
     table, records = [agents[sides[side]] for side in seating], list[GameRecord]()
-    limits |= {
-        "equity": True,
-        "on_game": (lambda p: records.append(_record(p))) if record_all else None,
-    }
+    ratio, mishap, began = seating.count(0) / seating.count(1), "", time.monotonic()
+    limits |= {"equity": True, "warn": False}
+    if record_all:
+        limits["on_game"] = lambda played: records.append(_record(played))
 
     def pairing(result: MatchResult) -> Pairing:
+        scores = result.returns[:, :, np.array(seating) == 0].mean(axis=2)
         return Pairing(
             game,
             sides,
-            list(seating).count(0),
-            result.returns[:, :, np.array(seating) == 0].mean(axis=2),
+            1.0 if as_lead else ratio,
+            scores * (1 + ratio) / 2 if as_lead else scores,
             result.fingerprints.copy(),
             np.bincount(seating, result.seconds),
             np.bincount(seating, result.moves),
             [(seating[lost.agent], lost.reason, lost.illegal) for lost in result.forfeits],
             records or list(map(_record, result.first_deal)),
+            mishap,
         )
 
     with alarms():
         try:
             try:
-                return pairing(match(game, table, warn=False, **limits))
-            except ForfeitError:  # in a batch, where no one game can be blamed
-                records.clear()
-                return pairing(match(game, table, warn=False, batches=False, **limits))
+                return pairing(match(game, table, **limits))
+            except ForfeitError as error:  # in a batch, where no one game can be blamed
+                mishap, records[:] = str(error), []
+            if limits.get("seconds"):
+                limits["seconds"] = max(limits["seconds"] - (time.monotonic() - began), 0.01)
+            return pairing(match(game, table, batches=False, **limits))
         except Interrupted as stop:
             raise Interrupted(stop.partial and pairing(stop.partial)) from None

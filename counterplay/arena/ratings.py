@@ -1,5 +1,6 @@
 """Ratings from pairings, the place on a ladder, and the sequential test."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,16 +25,19 @@ class Rating(NamedTuple):
 class Ratings(NamedTuple):
     values: Array  # [agent], with a mean of 0
     covariance: Array
+    quantile: float  # the half-width of a 95% interval, in standard errors
 
     def of(self, agent: int) -> Rating:
-        value, half = self.values[agent], _Z * max(self.covariance[agent, agent], 0) ** 0.5
+        value, half = (
+            self.values[agent],
+            self.quantile * max(self.covariance[agent, agent], 0) ** 0.5,
+        )
         return Rating(float(value), float(value - half), float(value + half))
 
     def differ(self, first: int, second: int) -> bool:
         contrast = np.eye(len(self.values))[first] - np.eye(len(self.values))[second]
-        return (contrast @ self.values) ** 2 > _Z**2 * (
-            contrast @ self.covariance @ contrast
-        ) + 1e-18
+        variance = contrast @ self.covariance @ contrast
+        return bool((contrast @ self.values) ** 2 > self.quantile**2 * variance + 1e-18)
 
 
 def is_rated_by_wins(game: Game) -> bool:
@@ -41,19 +45,25 @@ def is_rated_by_wins(game: Game) -> bool:
     return (game.min_return, game.max_return) == (-1, 1) and not game.has_hidden_information
 
 
-def fit(count: int, results: Sequence[tuple[int, int, Array]], by_wins: bool) -> Ratings:
+def fit(
+    count: int, results: Sequence[tuple[int, int, Array]], by_wins: bool, most: float = 1
+) -> Ratings:
     """From (first agent, second agent, the first's mean return in each deal).
 
     By wins it is Bradley-Terry, in Elo. Otherwise differences of ratings are the least-squares fit
     to mean returns. The covariance is the sandwich estimate from the deals themselves, so it knows
-    that draws and duplicate deals vary less than coin tosses do.
+    that draws and duplicate deals vary less than coin tosses do. A few deals may all have
+    missed the returns near `most`, so they are given some spread in any case.
     """
+    from scipy.special import stdtrit
+
     design = np.array(
         [np.eye(count)[first] - np.eye(count)[second] for first, second, _ in results]
     )
     sizes, totals, squares = np.array([(len(x), x.sum(), x @ x) for _, _, x in results]).T
-    if by_wins:  # with a little spread, so that nothing but draws is not taken for certainty
-        sizes, squares = sizes + _PRIOR_DRAWS, squares + _PRIOR_DRAWS / 4
+    quantile = float(stdtrit(max((sizes - 1).sum(), 1), 0.975))
+    squares += _PRIOR_DRAWS / 4 if by_wins else (most / sizes) ** 2
+    sizes += _PRIOR_DRAWS * by_wins
     spread = np.maximum(squares - totals**2 / sizes, 0) * sizes / np.maximum(sizes - 1, 1)
     values = np.zeros(count)
     for _ in range(100):
@@ -67,7 +77,9 @@ def fit(count: int, results: Sequence[tuple[int, int, Array]], by_wins: bool) ->
         if np.abs(step).max() < 1e-10:
             break
     scale = _ELO if by_wins else 1
-    return Ratings(scale * values, scale**2 * inverse @ (design.T * spread @ design) @ inverse)
+    return Ratings(
+        scale * values, scale**2 * inverse @ (design.T * spread @ design) @ inverse, quantile
+    )
 
 
 def _crossing(levels: Array, means: Array) -> Array:
@@ -79,17 +91,23 @@ def _crossing(levels: Array, means: Array) -> Array:
     return levels[below] + share * (levels[above] - levels[below])
 
 
-def level(levels: Sequence[int], results: Sequence[Rating]) -> Rating:
+def level(levels: Sequence[int], results: Sequence[Rating], top: int) -> Rating:
     """The place on a ladder at which an agent would break even, from its mean against each rung.
 
     The interval holds 95% of the places that come of drawing each mean from its own interval.
+    Where rungs from 0 to `top` were left out, it takes in all of that gap.
     """
     means, lows, highs = np.array(results).T
     noise = np.random.default_rng(0).normal(size=(4000, len(means))) / _Z
     drawn = means + noise * np.where(noise > 0, highs - means, means - lows)
     places = _crossing(np.array(levels), np.vstack([means, drawn]))
     low, high = np.quantile(places[1:], [0.025, 0.975])
-    return Rating(float(places[0]), float(min(low, places[0])), float(max(high, places[0])))
+    low, high = min(low, places[0]), max(high, places[0])
+    for below, above in itertools.pairwise([-1, *levels, top + 1]):
+        if above - below > 1:
+            low = max(below, 0) if below < low <= above else low
+            high = min(above, top) if below <= high < above else high
+    return Rating(float(places[0]), float(low), float(high))
 
 
 def sequential_test(deals: Array, margin: float, by_wins: bool) -> tuple[bool | None, int]:

@@ -91,6 +91,11 @@ class Report:
                     f"Only {pairing.distinct} of the {pairing.games:,} games between {names[0]} "
                     f"and {names[1]} were distinct, and every deal ended alike, so more add little."
                 )
+            if pairing.mishap:
+                notes.append(
+                    f"Games between {names[0]} and {names[1]} were played again one at a time, "
+                    f"because in a batch {pairing.mishap}"
+                )
             for side in 0, 1:
                 if faults := pairing.faults(side):
                     notes.append(

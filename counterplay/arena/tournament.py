@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from counterplay.agents.ladders import VERSION as LADDER_VERSION
+from counterplay.agents.ladders import ladder
 from counterplay.arena import ratings
 from counterplay.arena.guard import guarded
 from counterplay.arena.log import Log
@@ -18,6 +20,7 @@ from counterplay.arena.workers import Here, Job, OnRay, Processes, Table
 from counterplay.core import rng
 from counterplay.core.errors import Interrupted, uninterrupted
 from counterplay.core.files import PathLike
+from counterplay.core.jit import Array
 from counterplay.core.options import Range, Seconds, built
 from counterplay.core.progress import Progress
 from counterplay.core.registry import AgentLike, GameLike, load, make_agent
@@ -79,7 +82,7 @@ class _Run:
             with uninterrupted():
                 if self._log:
                     self._log.add(job, played)
-                self._done[job] = replace(played, records=played.records[: played.scores.shape[1]])
+                self._done[job] = replace(played, records=played.records[: 2 * (job.start == 0)])
             done += job.deals
             bar.update(done / total, f"{done * self.table.game.num_players:,} games")
 
@@ -116,24 +119,31 @@ class _Run:
             self._play(wave, bar, self.deals)
             played += len(wave)
             self.verdict, used = ratings.sequential_test(
-                -self.pairings()[0].leads, margin, self.by_wins
+                -self.pairings()[0].deals, margin, self.by_wins
             )
             self._planned[0, 1] = [job for job in jobs[:played] if job.start < used]
 
 
-def swiss_pairs(points: Any, met: Any, played: set[Pair]) -> list[Pair]:
-    """From the leader down, each meets the nearest that it has not. Byes go round from the last."""
-    waiting, pairs = np.argsort(-points, kind="stable").tolist(), []
-    if len(waiting) % 2:
-        waiting.remove(max(reversed(waiting), key=met.__getitem__))
-    while waiting:
-        own = waiting.pop(0)
-        for other in waiting:
-            if (pair := (min(own, other), max(own, other))) not in played:
-                pairs.append(pair)
-                waiting.remove(other)
-                break
-    return pairs
+def swiss_pairs(points: Array, met: Array, played: set[Pair]) -> list[Pair]:
+    """From the leader down, each meets the nearest that it has not, if all below can be paired too.
+
+    Byes go round from the last. Where no way is found to pair everyone, the most found is taken.
+    """
+    order, best, attempts = np.argsort(-points, kind="stable").tolist(), list[Pair](), 10_000
+    if len(order) % 2:
+        order.remove(max(reversed(order), key=met.__getitem__))
+
+    def extend(pairs: list[Pair], waiting: list[int]) -> bool:
+        nonlocal best, attempts
+        best, attempts = max(best, pairs, key=len), attempts - 1
+        for other in waiting[1:] if attempts > 0 else ():
+            pair = min(waiting[0], other), max(waiting[0], other)
+            if pair not in played and extend([*pairs, pair], [a for a in waiting if a not in pair]):
+                return True
+        return not waiting
+
+    extend([], order)
+    return best
 
 
 def tournament(
@@ -167,6 +177,10 @@ def tournament(
     table = Table(game, agents, names, seed, settings.timeout, record_all=log is not None)
     table.agents = players
     fixed = {"agents": names, "seed": seed, "timeout": settings.timeout}
+    if rungs := {
+        name: spec for name, spec in ladder(game).items() if name in names and name != spec
+    }:
+        fixed |= {"ladder_version": LADDER_VERSION, "rung_specs": rungs}
     book = Log(log, game, fixed, resume) if log else None
     if settings.ray:
         workers: Any = OnRay(table, settings.ray, settings.workers)
@@ -194,8 +208,8 @@ def _report(run: _Run, fixed: dict[str, Any]) -> Tournament:
 
     game, names, pairings = run.table.game, run.table.names, run.pairings()
     seats, scale = game.num_players, ELO if run.by_wins else game.unit
-    leads = [(*pairing.sides, pairing.leads) for pairing in pairings]
-    fitted = ratings.fit(len(names), leads, run.by_wins)
+    leads = [(*pairing.sides, pairing.deals) for pairing in pairings]
+    fitted = ratings.fit(len(names), leads, run.by_wins, game.max_return)
     order = np.argsort(-fitted.values, kind="stable").tolist()
     met = np.zeros((len(names), len(names)))
     met[tuple(zip(*(pairing.sides for pairing in pairings), strict=True))] = 1

@@ -62,9 +62,19 @@ class Table:
         seed, seats = self.seed, self.game.num_players
         for number in job[:3]:
             seed = int(rng.seeds(seed, 1, number)[0])
-        seating = [seat % 2 for seat in range(seats)]
-        limits: dict[str, Any] = {"games": job.deals * seats, "seed": seed, "progress": False}
-        return play_pairing(self.game, self.agents, job[:2], seating, self.record_all, **limits)
+        # With an odd number of seats, each side has the extra one in half of the deals.
+        halves = [job.deals - job.deals // 2, job.deals // 2] if seats % 2 else [job.deals]
+        options: dict[str, Any] = {
+            "as_lead": True,
+            "record_all": self.record_all,
+            "progress": False,
+        }
+        parts = []
+        for more, deals in enumerate(filter(None, halves)):
+            seating = [(seat + more) % 2 for seat in range(seats)]
+            options |= {"games": deals * seats, "seed": seed ^ more}
+            parts.append(play_pairing(self.game, self.agents, job[:2], seating, **options))
+        return Pairing.joined(parts)
 
     def packed(self) -> bytes:
         try:

@@ -16,6 +16,7 @@ from counterplay.core.game import Game
 from counterplay.core.registry import load, make_agent
 from counterplay.core.state import whole_number
 from counterplay.core.view import View
+from counterplay.envs.holdem.game import Holdem
 from counterplay.measure.referee import play_game
 
 
@@ -37,11 +38,12 @@ class _Person(Agent):
         return make_agent(self._source, self.game)
 
     def observe(self, view: View) -> None:
-        if view.history and (self.game.simultaneous or not self._to_move):
-            print(f"{'played' if self.game.simultaneous else 'they play'}: {view.history[-1]}")
+        if self.game.simultaneous and view.played:
+            print(f"played: {view.history[-1]}")
+        elif not self._to_move and view.played:
+            name, written = self.game.action_name(view.played[-1][0]), view.history[-1]
+            print(f"they play: {name}" + f" ({written})" * (name != written))
         self._to_move = False
-        if view.is_terminal:
-            print(f"\n{view}")
 
     def _hint(self, view: View) -> str:
         policy = self._adviser.policy(view)
@@ -86,6 +88,7 @@ def command(
     rival = make_agent(opponent or _strongest(loaded, "medium"), loaded)
     person = _Person(loaded, make_agent(hints, loaded) if hints else _strongest(loaded))
     others, total = [rival, *(rival.clone() for _ in range(seats - 2))], 0.0
+    unit = " big blinds" * isinstance(loaded, Holdem)
     print(f"{loaded.spec} against {rival}. Type a move, or hint, moves or quit.")
     try:
         for number in range(games) if games else itertools.count():
@@ -95,10 +98,11 @@ def command(
                 other.reset(rng.next_seed(dice))
             table = [*others[:own], person, *others[own:]]
             played = play_game(loaded, table, rng.next_seed(dice), strict=False)
+            print(f"\n{played.state}")
             total += played.returns[own]
             for loser, reason in played.forfeits.items():
                 print(f"seat {loser} forfeits: {reason}")
-            print(f"You get {played.returns[own]:+g}, which makes {total:+g} in all.")
+            print(f"You get {played.returns[own]:+g}{unit}, which makes {total:+g} in all.")
             if not games and input("Enter for another game, or quit: ").strip():
                 break
     except EOFError:

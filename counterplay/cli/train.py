@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
-from counterplay.core.errors import brief
-from counterplay.core.options import checked
+from counterplay.core.errors import brief, unknown
+from counterplay.core.options import checked, parameters
 
 EXTRA_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -46,14 +46,22 @@ def command(
 
 
 def _settings(words: list[str]) -> dict[str, Any]:
+    from counterplay.agents.alphazero.settings import Settings
+
     settings: dict[str, Any] = {}
-    rest = iter(words)
-    for word in rest:
-        flag = re.fullmatch(r"--([\w-]+)(?:=(.*))?", word)
-        value = flag and (next(rest, None) if flag[2] is None else flag[2])
-        if not flag or value is None:
+    known = parameters(Settings)
+    rest = words[::-1]
+    while rest:
+        if not (flag := re.fullmatch(r"--([\w-]+)(?:=(.*))?", word := rest.pop())):
             raise ValueError(f"expected a setting as --name value, not {brief(word)}")
-        name = flag[1].replace("-", "_")
+        name, value = flag[1].replace("-", "_"), flag[2]
+        if name not in known:
+            raise unknown("alphazero option", name, known)
+        if value is None and rest and not rest[-1].startswith("--"):
+            value = rest.pop()
+        elif value is None and known[name].annotation is not bool:
+            raise ValueError(f"expected a setting as --name value, not {brief(word)}")
+        value = "true" if value is None else value
         if name in ("also", "baselines"):  # lists of specs, with a flag for each
             settings.setdefault(name, []).append(value)
         elif settings.setdefault(name, value) != value:

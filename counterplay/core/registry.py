@@ -109,7 +109,7 @@ def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
     if not os.path.isfile(text) and (colon := re.search(r":(?=\w+=)", text)):
         source, options = text[: colon.start()], spec.parse(text[colon.start() :])[1] | options
     if name == "py":
-        agent = make_agent(imported(source.partition(":")[2].strip()), game, **options)
+        agent = make_agent(resolved(source), game, **options)
     else:
         kind = "sb3" if zipfile.is_zipfile(source) else storage.kind_of(source)
         agent = built(source, LOADERS[kind], options, game=game, path=source)
@@ -127,8 +127,24 @@ def _adapted(thing: object, game: Game, options: dict[str, Any]) -> Agent:
     )
 
 
-def imported(path: str) -> Any:
-    """The object that `module.attribute` names, looking in the current folder too."""
+def refuse_stored_code(source: object, stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    """A file must not choose code to run, so an option that does has to be given again."""
+    for name, value in stored.items():
+        is_plain = isinstance(value, int | float | None) or name in given
+        for text in [] if is_plain else value if isinstance(value, list | tuple) else [value]:
+            if re.search(r"(?i)\b(py|gtp|acpc)\s*:|\\", text := str(text)) or _may_name_zip(text):
+                raise ValueError(f"{source} has {name}={value}, which runs code, so give it again")
+
+
+def _may_name_zip(text: str) -> bool:
+    return any(map(zipfile.is_zipfile, {text, *re.split(r"[:=,\"']", text)}))
+
+
+def resolved(thing: Any) -> Any:
+    """What `py:module.attribute` names, looking in the current folder too; else the thing."""
+    if not isinstance(thing, str) or thing.partition(":")[0].strip().lower() != "py":
+        return thing
+    path = thing.partition(":")[2].strip()
     module, _, attribute = path.rpartition(".")
     if not all(part.isidentifier() for part in (*module.split("."), attribute)):
         raise ValueError(f"expected py:module.function, not {brief('py:' + path)}")

@@ -50,7 +50,7 @@ class OpponentPool(Agent):
         member = make_agent(source, self.game)
         if isinstance(member, OpponentPool):
             raise ValueError("a pool cannot be a member of a pool; add its members")
-        if not isinstance(source, str | os.PathLike | Agent):
+        if member.runs_outside_code and not isinstance(source, str | os.PathLike):
             member = cloudpickle.loads(cloudpickle.dumps(member))
         self._members[:] = [*self._members, member][-self.size :]
         return member

@@ -1,7 +1,8 @@
 """The trained agent, and its file."""
 
 import math
-from functools import cached_property
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ from counterplay.core.view import View
 KIND = "alphazero network"
 CHECKPOINT = "checkpoint.safetensors"
 OWN_NETWORK = "your own"  # stored in place of its name, since a file must not choose code to run
+_MOVES_LEFT = 20  # for which a clock must always last
 _GUMBEL_UP_TO = 100  # simulations; with more, leaves are batched under a PUCT root
 
 
@@ -47,10 +49,12 @@ def read_network(game: Game, path: PathLike, own: Any = None) -> tuple[torch.nn.
             f"{path} has a network of your own, so give it again as the option network"
         )
     network = networks.build(game, own or design["network"], design["filters"], design["blocks"])
+    shapes = {name: array.shape for name, array in tensors_of(network).items()}
+    for name in sorted({*shapes, *(name for name in arrays if name.startswith("network/"))}):
+        if name not in arrays or arrays[name].shape != shapes.get(name):
+            raise ValueError(f"{path} does not fit this network: they differ in {name[8:]}")
     for name, tensor in network.state_dict().items():
-        if (stored := arrays[f"network/{name}"]).size != tensor.numel():
-            raise ValueError(f"{path} does not fit this network: {name} has another shape")
-        tensor.copy_(torch.from_numpy(stored).reshape(tensor.shape))
+        tensor.copy_(torch.from_numpy(arrays[f"network/{name}"]).reshape(tensor.shape))
     return network, arrays, info
 
 
@@ -68,16 +72,34 @@ class AlphaZero(Agent):
         self.network = network
         self._evaluate = networks.Evaluator(network, device, "float32")
         self.searches = simulations > 0
-        self._simulations = simulations
+        self._simulations, self._searchers = simulations, dict[int, Searcher]()
+        self._pace = 0.001  # seconds for a simulation, in the latest search
         if not self.searches:
             self.policy_batch = self._policy_batch
 
-    @cached_property
-    def _searcher(self) -> Searcher:
-        if self._simulations > _GUMBEL_UP_TO and not self.game.simultaneous:
-            return Searcher(self.game, SearchSettings(self._simulations, "puct"), 1, leaves_each=8)
-        worlds = math.isqrt(self._simulations // 2) or 1
-        return Searcher(self.game, SearchSettings(self._simulations, worlds=worlds), 1)
+    def _searcher(self, simulations: int) -> Searcher:
+        if simulations not in self._searchers:
+            settings, leaves = SearchSettings(simulations), 1
+            if self.game.simultaneous:  # few actions and worlds, so that each is searched deeply
+                considered, worlds = (
+                    max(self.game.num_actions // 4, 6),
+                    math.isqrt(simulations // 6),
+                )
+                settings = replace(settings, considered=considered, worlds=max(worlds, 1))
+            elif simulations > _GUMBEL_UP_TO:
+                settings, leaves = replace(settings, root="puct"), 8
+            self._searchers[simulations] = Searcher(self.game, settings, 1, leaves)
+        return self._searchers[simulations]
+
+    def _affordable(self, view: View) -> int:
+        """On a clock, the simulations are halved until they fit. Below 8 it does not search."""
+        simulations = self._simulations
+        while (
+            view.time_left is not None and simulations * self._pace * _MOVES_LEFT > view.time_left
+        ):
+            if (simulations := simulations // 2) < 8:
+                return 0
+        return simulations
 
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         return self._evaluate(*checked_batch(self.game, observations, masks))[0]
@@ -86,6 +108,7 @@ class AlphaZero(Agent):
         super().warm_up()
         if view := self.first_view():
             self.policy(view)
+            self.policy(view)  # at its real pace
 
     def policy(self, view: View) -> Array:
         if not self.searches:
@@ -93,11 +116,17 @@ class AlphaZero(Agent):
         self.check(view)
         if len(legal := view.legal_actions()) == 1:
             return certain(view, legal[0])
+        if not (simulations := self._affordable(view)):
+            return self._policy_batch(view.observation[None], view.action_mask[None])[0].astype(
+                float
+            )
+        began = time.perf_counter()
         dice = np.random.default_rng(rng.next_seed(self.stream))
         network = CachedNetwork(self._evaluate, 4096, self.game.num_actions)
-        results = self._searcher.search(
+        results = self._searcher(simulations).search(
             view.data(), np.array([view.seat]), network, dice, exploring=False
         )
+        self._pace = (time.perf_counter() - began) / simulations
         if self.game.simultaneous:  # the search's own mixed strategy
             return results.policies[0].astype(float)
         return certain(view, results.actions[0])
@@ -130,5 +159,5 @@ class AlphaZero(Agent):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AlphaZero":
         twin = self.twin()
-        vars(twin).pop("_searcher", None)
+        twin._searchers = {}
         return twin

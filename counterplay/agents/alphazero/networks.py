@@ -11,7 +11,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from counterplay.core.errors import unknown
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
-from counterplay.core.registry import imported
+from counterplay.core.registry import resolved
 
 Outputs = tuple[torch.Tensor, torch.Tensor]
 
@@ -124,13 +124,11 @@ NETWORKS = {"spatial": _Spatial, "resnet": _resnet, "cnn": _cnn, "mlp": _mlp, "c
 
 def build(game: Game, network: Any, filters: int, blocks: int) -> nn.Module:
     """A new network, by its name, or from a user's `f(game)`."""
-    if isinstance(network, str) and network.startswith("py:"):
-        network = imported(network.removeprefix("py:"))
-    if isinstance(network, nn.Module):
+    if isinstance(network := resolved(network), nn.Module):
         module = copy.deepcopy(network)
     elif callable(network):
         module = network(game)
-    elif network not in NETWORKS:
+    elif str(network) not in NETWORKS:
         raise unknown("network", network, [*NETWORKS, "py:module.function"])
     elif network not in ("mlp", "clues") and len(game.observation_shape) != 3:
         raise ValueError(f"{game.spec} is not observed as planes, so it needs network=mlp")

@@ -31,7 +31,7 @@ from counterplay.core.files import PathLike
 from counterplay.core.game import Game
 from counterplay.core.options import Count, Seconds, built, checked
 from counterplay.core.progress import Progress
-from counterplay.core.registry import GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load, make_agent, refuse_stored_code
 from counterplay.measure.intervals import elo_of
 from counterplay.measure.match import match
 
@@ -137,7 +137,8 @@ class Trainer:
         settings, network = self.settings, self.network.train()
         self.optimiser.param_groups[0]["lr"] = settings.rate * 0.1 ** max(3 * done - 2, 0)
         losses, is_laid_out = [], networks.is_convolutional(network)
-        for _ in range(math.ceil(fresh * settings.passes / settings.batch)):
+        steps = math.ceil(fresh * settings.passes / settings.batch)
+        for step in range(steps + 1):  # the last only checks the weights that are to be saved
             drawn = self.replay.sample(settings.batch, dice)
             batch = Positions(*(torch.from_numpy(part).to(self.device) for part in drawn))  # type: ignore[arg-type]
             inputs: Any = batch.observations
@@ -159,8 +160,9 @@ class Trainer:
                     f"the loss is no longer finite in round {len(self.history) + 1}; the last good "
                     f"checkpoint is {self.folder.checkpoint}, and a lower rate may help"
                 )
-            self.optimiser.step()
-            losses.append(both.tolist())
+            if step < steps:
+                self.optimiser.step()
+                losses.append(both.tolist())
         network.eval()
         return dict(
             zip(
@@ -271,6 +273,7 @@ def train(
         for name in ("filters", "blocks", *["network"] * (stored["network"] != OWN_NETWORK)):
             if str(options.get(name, stored[name])) != str(stored[name]):
                 raise ValueError(f"{out} has {name}={stored[name]}, which cannot change in a run")
+        refuse_stored_code(out, stored, options)
         options = stored | options
     elif len(game.observation_shape) != 3:
         options.setdefault("network", "mlp")

@@ -17,7 +17,7 @@ from counterplay.core.errors import brief, uninterrupted
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.options import Range, checked
-from counterplay.core.registry import AgentLike, imported, make_agent
+from counterplay.core.registry import AgentLike, make_agent, resolved
 from counterplay.core.view import View
 from counterplay.measure import sequences
 from counterplay.measure.exploitability import behaviour_of
@@ -53,9 +53,7 @@ def allowed_by(tree: Tree, menu: Callable[[View], Sequence[int]] | None) -> Arra
 
 
 def _function(name: str, given: Any) -> Callable[[View], Any]:
-    if isinstance(given, str) and given.startswith("py:"):
-        given = imported(given.removeprefix("py:"))
-    if not callable(given):
+    if not callable(given := resolved(given)):
         raise TypeError(f"{name} must be a function of a view, not {brief(given)}")
     return given
 

@@ -6,7 +6,7 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.core import spec
 from counterplay.core.files import PathLike, check_writable
 from counterplay.core.options import built
-from counterplay.core.registry import SOLVERS, GameLike, load, make_agent
+from counterplay.core.registry import SOLVERS, GameLike, load, make_agent, refuse_stored_code
 
 
 def solve(
@@ -33,11 +33,11 @@ def solve(
         raise ValueError(f"{earlier} is not the result of a solver, so it cannot be resumed")
     if not isinstance(solver, str | None):
         raise TypeError(f"a solver is given by its name: {', '.join(SOLVERS)}")
-    name, written = spec.parse(
-        solver or (earlier.info["solver"] if earlier else game.default_solver)
-    )
-    if earlier and (stored := spec.parse(earlier.info["solver"]))[0] == name:
-        written = stored[1] | written
+    before, stored = spec.parse(earlier.info["solver"] if earlier else game.default_solver)
+    name, written = spec.parse(solver or before)
+    if name == before:
+        refuse_stored_code(resume, stored, written | options)
+        written = stored | written
     if iterations is not None:
         options["iterations"] = iterations
     if out:

@@ -80,7 +80,7 @@ class LocalBestResponse(Agent):
         return known[hands]
 
     def _ranges(self, position: Position, hand: int) -> Array:
-        """An agent that answers about one hand at a time is asked about a sample, if that will do."""
+        """An agent that answers about one hand at a time is asked about a sample first."""
         possible = unblocked(HAND_SETS[hand])
         floors = np.where(np.arange(self.game.num_players) == position.seat, 1, _FLOOR)
         if not (self._model.policy_batch or isinstance(self._model, RangeAgent)):

@@ -1,6 +1,7 @@
 """What can be worked out from an observation: the shape of fields, and the chains they hold.
 
-Clues are measurements, with no opinion of what is good, and none tells one colour from another.
+Clues are measurements, with no opinion of what is good. None tells one colour from another, except
+in breaking ties. The shipped network was trained on them as they are, so a change needs a new one.
 """
 
 import math
@@ -58,6 +59,7 @@ def _supply(pair: int) -> int:
 def _triggers(field: Field, scoring: int, supply: int, out: Array) -> None:
     """The best chains that more puyos of one colour, in one column, would set off.
 
+    Only colours that touch the column's two lowest free cells are tried.
     They are: those that need one puyo, and up to two; those for which the `supply` lacks none, up
     to one, and up to two; and then what the best of all is like.
     """

@@ -56,6 +56,8 @@ class Puyo(Game):
     @cached_property
     def observed_symmetries(self) -> tuple[Array, Array]:
         """The colours may change places. Mirroring is no symmetry, because of column 3."""
+        if not self.has_chance:  # a fixed sequence tells the colours apart
+            return np.arange(self.observation_size)[None], np.arange(self.num_actions)[None]
         colour_planes = [0, 5, *range(rules.PAIR_PLANES, rules.TURN_PLANE, fields.COLOURS)]
         orders = np.array(list(itertools.permutations(range(fields.COLOURS))))
         planes, area = (
