@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def ray_address(tmp_path, monkeypatch):
+def ray_address(tmp_path_factory, monkeypatch):
     """A Ray instance on loopback. Left to itself, Ray would look for a route out, and without a
     cluster's description it would ask the clouds' metadata addresses where it runs."""
     from counterplay.core.cache import cache_dir
@@ -18,8 +18,8 @@ def ray_address(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("COUNTERPLAY_CACHE", str(cache_dir()))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    monkeypatch.setenv("HOME", str(home := tmp_path_factory.getbasetemp()))  # it keeps a token here
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     ray = pytest.importorskip("ray")
     try:
         yield ray.init("local", num_cpus=1, include_dashboard=False).address_info["address"]

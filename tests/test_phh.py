@@ -54,7 +54,7 @@ def test_real_hands_replay_to_their_recorded_stacks():
 def test_pokerkit_and_we_read_what_we_write(tmp_path):
     states = [compare_hand(seed, Counter()) for seed in range(120)]
     names = ['a "b"\n\\', "é\x7f😀", "c", "d", "e", "f"]
-    hands = [cp.PlayedGame(0, names[: s.game.num_players], s, []) for s in states]
+    hands = [cp.PlayedGame(0, names[: s.game.num_players], s, [], []) for s in states]
     cp.save_phh(hands, tmp_path / "all.phhs")
     with (tmp_path / "all.phhs").open("rb") as file:
         histories = list(pokerkit.HandHistory.load_all(file))

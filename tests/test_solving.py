@@ -56,7 +56,9 @@ def test_resuming_needs_the_same_solver_and_its_state(tmp_path):
     earlier.save(tmp_path / "lean", resumable=False)
     with pytest.raises(ValueError, match="no solver's state"):
         cp.solve("kuhn", resume=tmp_path / "lean")
-    assert str(cp.agent(tmp_path / "lean", "kuhn", current=True).table()).count("\n") == 13
+    assert cp.agent(tmp_path / "lean", "kuhn").table().count("\n") == 13
+    with pytest.raises(ValueError, match="without the current strategy"):
+        cp.agent(tmp_path / "lean", "kuhn", current=True)
 
 
 def test_each_limit_stops_a_solve():

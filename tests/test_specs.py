@@ -44,7 +44,7 @@ def test_keywords_and_spellings_of_one_game_are_equal():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("leduk", "did you mean 'leduc'.*rps, kuhn, leduc, nogo"),
+        ("leduk", "did you mean 'leduc'.*rps, kuhn, leduc, limit"),
         ("kuhn:player=3", "unknown kuhn option 'player'.*players"),
         ("kuhn:players=7", "players must be from 2 to 6"),
         ("kuhn:players=2.5", "whole number"),

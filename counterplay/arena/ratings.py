@@ -62,7 +62,7 @@ def fit(
     )
     sizes, totals, squares = np.array([(len(x), x.sum(), x @ x) for _, _, x in results]).T
     quantile = float(stdtrit(max((sizes - 1).sum(), 1), 0.975))
-    squares += _PRIOR_DRAWS / 4 if by_wins else (most / sizes) ** 2
+    squares += _PRIOR_DRAWS / 10 if by_wins else (most / sizes) ** 2
     sizes += _PRIOR_DRAWS * by_wins
     spread = np.maximum(squares - totals**2 / sizes, 0) * sizes / np.maximum(sizes - 1, 1)
     values = np.zeros(count)
@@ -103,10 +103,13 @@ def level(levels: Sequence[int], results: Sequence[Rating], top: int) -> Rating:
     places = _crossing(np.array(levels), np.vstack([means, drawn]))
     low, high = np.quantile(places[1:], [0.025, 0.975])
     low, high = min(low, places[0]), max(high, places[0])
-    for below, above in itertools.pairwise([-1, *levels, top + 1]):
+    for below, above in itertools.pairwise(levels):
         if above - below > 1:
-            low = max(below, 0) if below < low <= above else low
-            high = min(above, top) if below <= high < above else high
+            low, high = (
+                below if below < low < above else low,
+                above if below < high < above else high,
+            )
+    low, high = 0 if low == levels[0] else low, top if high == levels[-1] else high
     return Rating(float(places[0]), float(low), float(high))
 
 
