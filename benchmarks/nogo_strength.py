@@ -21,7 +21,7 @@ def plain() -> Iterator[str]:
 def tuned() -> Iterator[str]:
     """With the simulations at which both take about equally long."""
     yield HEADING
-    yield _row("nogo", "alphazero", "mcts:simulations=7000", 400)
+    yield _row("nogo", "alphazero", "mcts:simulations=7000", 200)
 
 
 def layouts() -> Iterator[str]:

@@ -36,7 +36,7 @@ from counterplay.measure.intervals import elo_of
 from counterplay.measure.match import match
 
 _GAMES_A_JOB = 256
-_CHECK_GAP = 5  # rounds between a network and the earlier one that it is checked against
+_CHECK_GAP = 5  # rounds between the networks that later ones are checked against
 _PLOT_SECONDS = 60
 
 
@@ -174,7 +174,7 @@ class Trainer:
 
     def _check(self, number: int) -> Record:
         """The bare policy against the baselines and an earlier one, which is cheap in batches."""
-        game, games, gap = self.game, self.settings.check_games, min(_CHECK_GAP, number)
+        game, games, gap = self.game, self.settings.check_games, (number - 1) % _CHECK_GAP + 1
         own = self.network if self.is_own else None
         if not (path := self.folder.round_file(number - gap)).exists():  # it has been tidied away
             path, gap = self.folder.checkpoint, 1
