@@ -27,7 +27,7 @@ def boards() -> Iterator[str]:
     yield row("mean return, games", *RUNGS[1:])
     yield _steps("rps:rounds=100", *[2000] * 4)
     for game in "nogo", "nogo:layout=hollow12":
-        yield _steps(game, 400, 400, 100, 60)
+        yield _steps(game, 400, 400, 200, 60)
     yield _steps("puyo", 400, 400, 200, 200)
 
 
@@ -35,7 +35,7 @@ def holdem() -> Iterator[str]:
     """`resolve` differs from its blueprint on rivers only, where `holdem_strength` scores it."""
     yield row("mbb a hand, hands", *RUNGS[1:])
     for game in "limit-holdem", "nolimit-holdem":
-        yield _steps(game, 200_000, 20_000, 20_000, 0)
+        yield _steps(game, 20_000, 20_000, 20_000, 0)
     yield _steps("nolimit-holdem:players=6", 120_000, 60_000, 60_000, 60_000)
 
 

@@ -134,6 +134,16 @@ def test_shipped_blueprints_beat_the_baselines_and_any_amounts(game):
         assert against_copies(game, blueprint, rival, 3000).interval[0][0] > 0, rival
 
 
+def test_off_its_tree_the_blueprint_keeps_aces_in_a_raised_pot_of_six():
+    game = cp.load("nolimit-holdem:players=6")
+    state = game.new_state(0)
+    for move in "cc", "cbr 400", "cbr 1200", "cbr 3000":
+        state.play(move)
+    position = Position.of(state.view(state.to_move[0]))
+    hands = np.array([hand_of(*parse_cards(text)) for text in ("AsAh", "7s2h")])
+    assert cp.agent("blueprint", game).policies(position, hands)[:, 0].tolist() == [0, 1]
+
+
 def test_resolving_is_less_exploitable_than_its_blueprint():
     before, after = river_exploitabilities("nolimit-holdem", 4).T
     assert (after < before / 2).all()

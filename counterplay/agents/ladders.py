@@ -21,11 +21,11 @@ RUNGS = "random", "easy", "medium", "hard", "best"
 _MAX_SOLVED_NODES = 5_000_000
 
 _SEARCH = "mcts:simulations={},reuse=false,book=false"
-_NOGO = "contested", _SEARCH.format(100), _SEARCH.format(3000), "alphazero:simulations=400"
+_NOGO = "contested", _SEARCH.format(100), _SEARCH.format(600), "alphazero:simulations=400"
 _PUYO = "greedy", "alphazero:simulations=0", "beam:depth=4,width=40,samples=2", "beam"
 _SOLVED = "cfr:iterations=3", "cfr+:iterations=10", "cfr+:iterations=50", "cfr+:iterations=1000"
 _SEARCHED = tuple(f"uct:simulations={count}" for count in (10, 100, 1000, 10_000))
-_HEADS_UP = "always-call", "equity:samples=200", "blueprint", "resolve:iterations=150"
+_HEADS_UP = "equity:samples=2", "equity:samples=200", "blueprint", "resolve:iterations=150"
 _TABLE = "always-call", "equity:samples=2", "equity:samples=200", "blueprint"
 _POOL = "biased", "predictor:memory=0", "predictor:memory=1", "predictor:memory=1,wary=true"
 

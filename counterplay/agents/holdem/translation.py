@@ -84,8 +84,9 @@ def advise(
     mask, live = scratch(MAX_ACTIONS, np.int8)[: len(out)], rules.players - popcount(state.folded)
     mask[:] = 0
     moves.write_mask(rules, state, seat, seat, mask)
-    equity = guide.buckets.equities[state.round, bucket, live - 2]
-    equity **= 1 + min(state.raises - (state.round == 0), 3) / 2  # raisers hold more than random
+    by_opponents = guide.buckets.equities[state.round, bucket]
+    more = min(state.raises - (state.round == 0), 3) / 2  # a raise counts as half an opponent more
+    equity = by_opponents[live - 2] * by_opponents[0] ** more
     out[by_equity(rules, equity, live, betting.pot_odds(rules, state, seat), mask)] = 1
 
 
