@@ -13,12 +13,13 @@ from counterplay.arena.evaluate import evaluate
 from counterplay.arena.tournament import tournament
 from counterplay.core import contract
 from counterplay.core.agent import Agent
-from counterplay.core.errors import ForfeitError, IllegalActionError, Interrupted
+from counterplay.core.errors import ForfeitError, IllegalActionError
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.jit import kernel
 from counterplay.core.options import Range, checked
 from counterplay.core.registry import GameLike, load
-from counterplay.core.registry import make_agent as agent
+from counterplay.core.sources import make_agent as agent
 from counterplay.core.state import State
 from counterplay.core.view import View
 from counterplay.envs import holdem as _holdem  # noqa: F401  (so that `cp.envs.holdem` is there)
@@ -26,6 +27,7 @@ from counterplay.envs import puyo as _puyo  # noqa: F401
 from counterplay.envs.faces.batched import BatchEnv as batch_env
 from counterplay.envs.faces.zoo import AECFace as aec_env
 from counterplay.envs.faces.zoo import ParallelFace as parallel_env
+from counterplay.measure.conformance import check_game
 from counterplay.measure.exploitability import exploitability
 from counterplay.measure.match import match
 from counterplay.measure.referee import PlayedGame
@@ -56,6 +58,7 @@ __all__ = [
     "aec_env",
     "agent",
     "batch_env",
+    "check_game",
     "contract",
     "evaluate",
     "exploitability",
@@ -89,10 +92,10 @@ def sb3_vec_env(game: GameLike, num_envs: int = 1, **settings: Any) -> "SeatVecE
 
 def train(game: GameLike, algorithm: str = "alphazero", /, **settings: Any) -> Agent:
     """Train an agent by self-play, in the folder `out`, for `minutes` or `rounds`."""
-    from counterplay.agents.alphazero import training
+    from counterplay.agents.alphazero.train import train
 
     checked("algorithm", algorithm, Literal["alphazero"])
-    return training.train(game, **settings)
+    return train(game, **settings)
 
 
 catalog.register_all()

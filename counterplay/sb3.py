@@ -10,7 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from counterplay.core.options import Count, checked
-from counterplay.core.registry import AgentLike, make_agent
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.measure.match import match
 from counterplay.wrappers.pool import OpponentPool
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
-from counterplay.core.registry import GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import make_agent
 from counterplay.envs.holdem.game import Holdem
 from counterplay.envs.nogo.game import NoGo
 from counterplay.envs.puyo.game import Puyo

@@ -14,10 +14,12 @@ from counterplay.arena.ratings import Rating
 from counterplay.arena.report import RUNG, Report, distinct_names
 from counterplay.core import rng
 from counterplay.core.agent import Agent
-from counterplay.core.errors import ForfeitError, Interrupted, unknown
+from counterplay.core.errors import ForfeitError, unknown
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.options import Range, Seconds, checked
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.envs.holdem.game import Holdem
 from counterplay.measure.exploitability import exploitability
 from counterplay.measure.match import MAX_GAMES

@@ -9,7 +9,7 @@ import numpy as np
 
 from counterplay.arena.pairing import Pairing
 from counterplay.arena.workers import Job
-from counterplay.core.files import PathLike, check_writable, write_atomically
+from counterplay.core.files import PathLike, check_writable, naming, write_atomically
 from counterplay.core.game import Game
 
 VERSION = 1
@@ -79,5 +79,5 @@ class Log:
             "mishap": played.mishap,
         }
         entry |= {name: getattr(played, name).tolist() for name in _ARRAYS}
-        with self._path.open("a") as file:
+        with naming(self._path), self._path.open("a") as file:
             file.write(json.dumps(entry) + "\n")

@@ -13,8 +13,9 @@ import numpy as np
 
 from counterplay.arena.guard import alarms
 from counterplay.core.agent import Agent
-from counterplay.core.errors import RESIGNED, ForfeitError, Interrupted
+from counterplay.core.errors import RESIGNED, ForfeitError
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.jit import Array
 from counterplay.measure.intervals import mean_interval
 from counterplay.measure.match import match

@@ -12,7 +12,8 @@ from counterplay.arena.pairing import Pairing
 from counterplay.arena.ratings import Rating
 from counterplay.core.errors import unknown
 from counterplay.core.files import PathLike, check_writable, csv_text, write_atomically
-from counterplay.core.game import Game, Unit
+from counterplay.core.game import Game
+from counterplay.core.units import Unit
 
 ELO, RUNG = Unit("Elo", 1, 0), Unit("on the ladder", 1, 2)
 _FORMATS = ".html", ".json", ".csv"

@@ -18,12 +18,13 @@ from counterplay.arena.pairing import Pairing
 from counterplay.arena.report import ELO, Report, distinct_names
 from counterplay.arena.workers import Here, Job, OnRay, Processes, Table
 from counterplay.core import rng
-from counterplay.core.errors import Interrupted, uninterrupted
 from counterplay.core.files import PathLike
+from counterplay.core.interrupts import Interrupted, uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Range, Seconds, built
 from counterplay.core.progress import Progress
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.threads import Threads, cores
 from counterplay.measure.match import MAX_GAMES
 

@@ -23,7 +23,7 @@ from counterplay.core import rng
 from counterplay.core.agent import Agent
 from counterplay.core.cluster import Cluster
 from counterplay.core.game import Game
-from counterplay.core.registry import AgentLike, make_agent
+from counterplay.core.sources import AgentLike, make_agent
 
 
 class Job(NamedTuple):

@@ -47,7 +47,7 @@ def command(
         board_of(load(game))
         check_writable(sgf / "game.sgf")
     if phh:
-        phh_writing.check_game(load(game))
+        phh_writing.require_supported(load(game))
         check_writable(phh)
     keeps_all = phh is not None and phh_writing.holds_many(phh)
     hands: list[str] = []

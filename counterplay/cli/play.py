@@ -13,7 +13,8 @@ from counterplay.core import rng
 from counterplay.core.agent import Agent
 from counterplay.core.errors import IllegalActionError
 from counterplay.core.game import Game
-from counterplay.core.registry import load, make_agent
+from counterplay.core.registry import load
+from counterplay.core.sources import make_agent
 from counterplay.core.state import whole_number
 from counterplay.core.view import View
 from counterplay.envs.holdem.game import Holdem

@@ -10,9 +10,9 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
 from counterplay.core import spec
-from counterplay.core.errors import Interrupted
 from counterplay.core.figures import picture_format
 from counterplay.core.files import check_writable
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.options import checked_options, parameters
 from counterplay.core.registry import SOLVERS
 from counterplay.measure.exploitability import exploitability
@@ -51,9 +51,7 @@ def command(
     names: list[Any] = solvers or [None]
     if len(names) > 1 and (out or resume or compact or csv):
         raise ValueError("--out, --resume, --compact and --csv take one solver at a time")
-    for name, written in map(
-        spec.parse, solvers or ()
-    ):  # a typo in the last must not cost the first
+    for name, written in map(spec.parse, solvers or ()):  # a late typo must not cost the others
         checked_options(name, parameters(SOLVERS[name]), written)
     out = out or resume
     for path in filter(None, (compact, csv, plot)):

@@ -30,7 +30,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Train by self-play. Any setting is a flag too, such as --device cuda or --simulations 64."""
-    from counterplay.agents.alphazero.training import train
+    from counterplay.agents.alphazero.train import train
 
     checked("algorithm", algorithm, Literal["alphazero"])
     options = _settings(context.args)

@@ -40,17 +40,18 @@ def _choices(rules: Rules, data: Array, seat: int, out: Array, probabilities: Ar
     return contract.legal(rules, data[0], seat, out)
 
 
-class _Checker:
-    def __init__(self, game: Game) -> None:
-        self.game, self.rng = game, np.random.default_rng(0)
+def broken(game: Game, promise: str, position: str) -> ValueError:
+    return ValueError(f"{game.spec} breaks the game contract: {promise}, in\n{position}")
+
+
+class KernelChecker:
+    def __init__(self, game: Game, seed: int) -> None:
+        self.game, self.rng = game, np.random.default_rng(seed)
         self.data = np.zeros(1, game.state_dtype)
 
     def require(self, holds: object, promise: str) -> None:
         if not holds:
-            position = self.game.text(self.data[0])
-            raise ValueError(
-                f"{self.game.spec} breaks the game contract: {promise}, in\n{position}"
-            )
+            raise broken(self.game, promise, self.game.text(self.data[0]))
 
     def play(self) -> None:
         game, returns = self.game, np.zeros(self.game.num_players)
@@ -104,7 +105,8 @@ class _Checker:
 
 
 @functools.lru_cache(maxsize=64)
-def check_game(game: Game) -> None:
-    checker = _Checker(game)
+def check_kernels(game: Game) -> None:
+    """The short check that every outside game gets when it is loaded."""
+    checker = KernelChecker(game, seed=0)
     for _ in range(_GAMES):
         checker.play()

@@ -1,11 +1,7 @@
 """The package's exceptions, and the wording that its errors share."""
 
-import contextlib
 import difflib
-import signal
-import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 
 class IllegalActionError(ValueError):
@@ -16,38 +12,11 @@ class OutOfRangeError(ValueError):
     """There is no action, seat or the like with this number."""
 
 
-STOP_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 RESIGNED, OUT_OF_TIME = "resigned", "ran out of time"  # the ordinary reasons for a forfeit
 
 
 class ForfeitError(RuntimeError):
     """An agent cannot or will not play on, and loses the game. The message is the reason."""
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped long work. `partial` is the result of what was finished."""
-
-    def __init__(self, partial: Any) -> None:
-        super().__init__()
-        self.partial = partial
-
-
-@contextlib.contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the end of a short step that must not be left half done."""
-    is_main = threading.current_thread() is threading.main_thread()
-    stopping = [getattr(signal, name) for name in STOP_SIGNALS if is_main]
-    held = [number for number in stopping if signal.getsignal(number) is signal.default_int_handler]
-    received = []
-    for number in held:
-        signal.signal(number, lambda *_: received.append(True))
-    try:
-        yield
-    finally:
-        for number in held:
-            signal.signal(number, signal.default_int_handler)
-    if received:
-        raise KeyboardInterrupt
 
 
 def brief(value: object) -> str:

@@ -1,28 +1,35 @@
 """Reading files as people save them, and writing so that a crash leaves the old one whole."""
 
 import codecs
+import contextlib
 import csv
 import io
 import os
 import tomllib
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 PathLike = str | os.PathLike[str]
 
 
-def read_toml(
-    path: PathLike, max_bytes: int, number: Callable[[str], Any] = float
-) -> dict[str, Any]:
-    """With any byte order mark and line endings. `number` reads those that are not whole."""
+def read_limited(path: PathLike, max_bytes: int) -> bytes:
+    """A file's content with no byte order mark, and in UTF-8 if it was in UTF-16."""
     with Path(path).open("rb") as file:
         content = file.read(max_bytes + 1)
     if len(content) > max_bytes:
         raise ValueError(f"{path} is over the limit of {max_bytes:,} bytes")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace").encode()
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def read_toml(
+    path: PathLike, max_bytes: int, number: Callable[[str], Any] = float
+) -> dict[str, Any]:
+    """With any byte order mark and line endings. `number` reads those that are not whole."""
+    text = read_limited(path, max_bytes).decode(errors="replace")
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=number)
     except (ValueError, ArithmeticError, RecursionError) as error:
@@ -40,18 +47,26 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+@contextlib.contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Put this file's name into an error such as a full disk, which comes without one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
 def write_atomically(path: PathLike, *contents: bytes | memoryview) -> None:
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     try:
-        with draft.open("wb") as file:
-            file.writelines(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
+        with naming(target):
+            with draft.open("wb") as file:
+                file.writelines(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -15,32 +15,12 @@ from counterplay.core.jit import Array, Record, Rules
 from counterplay.core.moves import forfeit_return
 from counterplay.core.options import parameters
 from counterplay.core.state import Move, State, whole_number
+from counterplay.core.units import Unit
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 Frame: TypeAlias = "tuple[Image, int]"  # a picture, and the milliseconds for which it shows
-
-
-class Unit(NamedTuple):
-    """How a game's mean returns are written for people."""
-
-    name: str = "a game"
-    scale: float = 1
-    decimals: int = 3
-
-    def number(self, value: float) -> str:
-        return f"{value * self.scale:+,.{self.decimals}f}"
-
-    @property
-    def heading(self) -> str:
-        return f"{'mean return' if self.name == 'a game' else self.name}, with its 95% interval"
-
-    def cell(self, mean: float, low: float, high: float) -> str:
-        return f"{self.number(mean)} [{self.number(low)}, {self.number(high)}]"
-
-    def written(self, mean: float, low: float, high: float) -> str:
-        return f"{self.number(mean)} {self.name}, 95% in [{self.number(low)}, {self.number(high)}]"
 
 
 class Game:

@@ -2,7 +2,7 @@
 
 The header's entry "counterplay" is JSON: `version`, `kind`, the game's spec in `game`, a CRC-32
 of the arrays in `checksum`, `info`, which is the kind's own, and perhaps further names for arrays
-in `aliases`.
+in `aliases`. The entry "checksum" is the CRC-32 of that JSON.
 """
 
 import json
@@ -27,8 +27,14 @@ _FIELDS = {"version": int, "kind": str, "game": str, "checksum": int, "info": di
 def _checksum(arrays: Mapping[str, Array]) -> int:
     checksum = 0
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].reshape(-1).data, checksum)
+        array = arrays[name]
+        checksum = zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.reshape(-1).data, checksum)
     return checksum
+
+
+def _metadata(header: str) -> dict[str, str]:
+    return {_ENTRY: header, "checksum": str(zlib.crc32(header.encode()))}
 
 
 def save(
@@ -39,8 +45,8 @@ def save(
     aliases = {name: first_names[id(a)] for name, a in arrays.items() if first_names[id(a)] != name}
     stored = {name: np.ascontiguousarray(arrays[name]) for name in first_names.values()}
     values = VERSION, kind, game.spec, _checksum(stored), dict(info)
-    header = dict(zip(_FIELDS, values, strict=True)) | {"aliases": aliases}
-    layout: dict[str, Any] = {"__metadata__": {_ENTRY: json.dumps(header)}}
+    header = json.dumps(dict(zip(_FIELDS, values, strict=True)) | {"aliases": aliases})
+    layout: dict[str, Any] = {"__metadata__": _metadata(header)}
     names, end = sorted(stored, key=lambda name: (-stored[name].itemsize, name)), 0
     for name in names:
         array = stored[name]
@@ -58,13 +64,15 @@ def header_of(path: PathLike) -> dict[str, Any]:
         raise FileNotFoundError(f"there is no file {path}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})[_ENTRY])
-        if header["version"] <= VERSION:
+            metadata = file.metadata() or {}
+        if (header := json.loads(metadata[_ENTRY]))["version"] <= VERSION:
+            if metadata != _metadata(metadata[_ENTRY]):
+                raise ValueError("its header's checksum does not match")
             for field, kind in _FIELDS.items():
                 if not isinstance(header[field], kind):
                     raise TypeError(field)
             return header
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise ValueError(
             f"{path} is truncated, damaged or not a counterplay file ({error})"
         ) from None
@@ -85,7 +93,10 @@ def load(path: PathLike, kind: str, game: Game | None) -> tuple["Parts", "Parts"
         raise ValueError(f"{path} holds a {header['kind']}, not a {kind}")
     if game and header["game"] != game.spec:
         raise ValueError(f"{path} is for {header['game']}, not {game.spec}")
-    arrays = safetensors.numpy.load_file(path)
+    try:
+        arrays = safetensors.numpy.load_file(path)
+    except (safetensors.SafetensorError, TypeError, AttributeError) as error:  # a foreign dtype
+        raise ValueError(f"{path} is damaged ({error})") from None
     if _checksum(arrays) != header["checksum"]:
         raise ValueError(f"{path} is damaged: its checksum does not match")
     parts = Parts(path, arrays)

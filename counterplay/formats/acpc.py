@@ -55,7 +55,7 @@ class Message(NamedTuple):
     state: State  # with random cards for those that the message does not show
 
 
-def check_game(game: Game) -> Holdem:
+def require_supported(game: Game) -> Holdem:
     """ACPC has no antes, and lets a short all-in reopen the betting; equal stacks have none."""
     if not isinstance(game, Holdem):
         raise ValueError(f"ACPC is spoken for limit-holdem and nolimit-holdem, not {game.spec}")
@@ -98,7 +98,7 @@ def corrected(game: Holdem, state: Record, action: int) -> int:
 
 def write_states(view: View, hand_number: int) -> list[str]:
     """The message at the start of the hand, and the one after each of its moves so far."""
-    game, record = check_game(view.game), view.data()[0]
+    game, record = require_supported(view.game), view.data()[0]
     bets, board = game.bets(view.played), game.board(record)
     rounds = [bet.round for bet in bets] + [int(record["round"])]
     messages, betting = [], ""

@@ -18,7 +18,7 @@ from counterplay.envs.holdem import cards, showdown
 from counterplay.envs.holdem.betting import CALL, FOLD
 from counterplay.envs.holdem.cards import UNKNOWN
 from counterplay.envs.holdem.game import Holdem, raise_to
-from counterplay.formats.phh_writing import check_game, holds_many, in_file_order
+from counterplay.formats.phh_writing import holds_many, in_file_order, require_supported
 
 MAX_BYTES = 100_000_000
 _MAX_DECIMALS = 6
@@ -173,8 +173,8 @@ def _game(variant: str, chips: dict[str, list[int]], trims_antes: bool) -> Holde
     options["antes"] = antes[:1] if is_even else in_file_order(antes)
     if variant == "FT":
         bets = _field(chips, "small_bet") + _field(chips, "big_bet")
-        return check_game(load("limit-holdem", bets=bets, **options))
-    return check_game(load("nolimit-holdem", min_bet=_field(chips, "min_bet")[0], **options))
+        return require_supported(load("limit-holdem", bets=bets, **options))
+    return require_supported(load("nolimit-holdem", min_bet=_field(chips, "min_bet")[0], **options))
 
 
 class _Replay:

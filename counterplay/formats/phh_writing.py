@@ -14,7 +14,7 @@ from counterplay.envs.holdem.game import Holdem
 from counterplay.envs.holdem.rules import shown_seats
 
 
-def check_game(game: Game) -> Holdem:
+def require_supported(game: Game) -> Holdem:
     if not isinstance(game, Holdem) or game.rules.rounds != ROUNDS:
         raise ValueError(f"hand histories are for hold'em with four rounds, not {game.spec}")
     return game
@@ -48,7 +48,7 @@ def _actions(game: Holdem, state: State) -> list[str]:
 
 def to_phh(state: State, players: Sequence[str], forfeits: Mapping[int, str]) -> str:
     """A forfeited hand is written as far as it went, with the reason in `_forfeit`."""
-    game = check_game(state.game)
+    game = require_supported(state.game)
     rules, count = game.rules, game.num_players
     fields: dict[str, Any] = {
         "variant": "FT" if rules.limit else "NT",

@@ -4,17 +4,15 @@ SGF has no holes. We write the game's spec in the private property `SPEC`, and m
 with crosses for other viewers. A file without it gets the layout that its moves fit best.
 """
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from sgfmill import sgf_grammar
 
 from counterplay.core.errors import IllegalActionError, brief
-from counterplay.core.files import PathLike
+from counterplay.core.files import PathLike, read_limited
 from counterplay.core.game import Game
 from counterplay.core.registry import load
 from counterplay.core.state import State
@@ -75,12 +73,7 @@ def to_sgf(record: Record, comment: str = "") -> bytes:
 
 def read_sgf(path: PathLike, game: Game | None = None) -> list[Record]:
     """Every game in a file, along its main line, checked move by move."""
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = content.decode("utf-16", "replace").encode()
+    content = read_limited(path, MAX_BYTES)
     try:
         trees = sgf_grammar.parse_sgf_collection(_upper_case_names(content))
     except ValueError as error:

@@ -13,13 +13,15 @@ from counterplay.core import contract, lanes, rng
 from counterplay.core.agent import Agent
 from counterplay.core.batch import Batch, bytes_per_game
 from counterplay.core.contract import MAX_PLAYERS, TERMINAL
-from counterplay.core.errors import RESIGNED, Interrupted
+from counterplay.core.errors import RESIGNED
 from counterplay.core.hashing import combine, hash_of
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.jit import Array, Record, Rules, kernel
 from counterplay.core.memory import bytes_of, scratch
 from counterplay.core.options import Range, Seconds, checked
 from counterplay.core.progress import Progress
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.state import State
 from counterplay.measure.referee import PlayedGame, play_game
 from counterplay.measure.result import Forfeit, MatchResult

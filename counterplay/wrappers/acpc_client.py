@@ -7,10 +7,11 @@ from typing import Annotated
 
 from counterplay.core import rng
 from counterplay.core.agent import action_number
-from counterplay.core.errors import Interrupted
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.options import Range, checked
 from counterplay.core.progress import Progress
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.formats import acpc
 
 _CONNECT_SECONDS = 30
@@ -20,7 +21,7 @@ def play_at_dealer(
     game: GameLike, agent: AgentLike, port: int, host: str = acpc.LOOPBACK, seed: int | None = None
 ) -> list[float]:
     """Play until the dealer hangs up, and return what each hand paid, in big blinds."""
-    holdem, dice = acpc.check_game(load(game)), rng.new_stream(seed)
+    holdem, dice = acpc.require_supported(load(game)), rng.new_stream(seed)
     address = host, checked("port", port, Annotated[int, Range(1, 65_535)])
     player, hand_number = make_agent(agent, holdem), None
     player.warm_up()

@@ -11,7 +11,8 @@ from counterplay.core.agent import action_number
 from counterplay.core.errors import ForfeitError, IllegalActionError
 from counterplay.core.game import Game
 from counterplay.core.options import Seconds, checked
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.formats import gtp
 from counterplay.formats.sgf import board_of
 

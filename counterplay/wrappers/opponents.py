@@ -8,7 +8,7 @@ from counterplay.core.batch import Batch
 from counterplay.core.contract import TERMINAL
 from counterplay.core.errors import ForfeitError, IllegalActionError
 from counterplay.core.jit import Array
-from counterplay.core.registry import AgentLike, make_agent
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.wrappers.pool import OpponentPool
 
 _NO_ACTION = -1  # is illegal everywhere, and so forfeits

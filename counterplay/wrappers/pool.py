@@ -10,7 +10,8 @@ from counterplay.core import rng
 from counterplay.core.agent import Agent
 from counterplay.core.jit import Array
 from counterplay.core.options import Count, Range, checked
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.view import View
 
 

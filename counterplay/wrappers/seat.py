@@ -12,7 +12,8 @@ from counterplay.core.contract import TERMINAL
 from counterplay.core.errors import brief
 from counterplay.core.jit import Array, Rules, kernel
 from counterplay.core.lanes import CALLER, Lanes
-from counterplay.core.registry import AgentLike, GameLike
+from counterplay.core.registry import GameLike
+from counterplay.core.sources import AgentLike
 from counterplay.core.state import whole_number
 from counterplay.core.threads import in_slices
 from counterplay.core.view import View

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from counterplay.agents.alphazero import networks
-from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, check_game
+from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, require_supported
 from counterplay.agents.alphazero.settings import SearchSettings
 from counterplay.core import rng, spec, storage
 from counterplay.core.agent import Agent, certain, checked_batch
@@ -68,7 +68,7 @@ class AlphaZero(Agent):
         self, game: Game, network: torch.nn.Module, simulations: int, device: str = "cpu"
     ) -> None:
         super().__init__(game)
-        check_game(game)
+        require_supported(game)
         self.network = network
         self._evaluate = networks.Evaluator(network, device, "float32")
         self.searches = simulations > 0

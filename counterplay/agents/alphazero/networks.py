@@ -11,7 +11,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from counterplay.core.errors import unknown
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
-from counterplay.core.registry import resolved
+from counterplay.core.sources import resolved
 
 Outputs = tuple[torch.Tensor, torch.Tensor]
 

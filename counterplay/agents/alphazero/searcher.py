@@ -27,7 +27,7 @@ class Results(NamedTuple):
     values: Array  # theirs, from -1 to 1
 
 
-def check_game(game: Game) -> None:
+def require_supported(game: Game) -> None:
     if game.has_hidden_information or game.num_players != 2:
         raise ValueError(f"AlphaZero needs two players and perfect information, unlike {game.spec}")
 

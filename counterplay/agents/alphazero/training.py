@@ -1,6 +1,5 @@
 """The training loop. A round is self-play, learning from the replay window, and a check."""
 
-import contextlib
 import math
 import time
 import warnings
@@ -21,17 +20,15 @@ from counterplay.agents.alphazero.agent import (
 )
 from counterplay.agents.alphazero.replay import Positions, Replay, check_symmetries
 from counterplay.agents.alphazero.run_folder import Record, RunFolder
-from counterplay.agents.alphazero.searcher import check_game
+from counterplay.agents.alphazero.searcher import require_supported
 from counterplay.agents.alphazero.selfplay import Games, searcher_for
-from counterplay.agents.alphazero.settings import Settings, read_settings
+from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.alphazero.workers import RayCluster, Threads
 from counterplay.core import storage
-from counterplay.core.errors import Interrupted
-from counterplay.core.files import PathLike
 from counterplay.core.game import Game
-from counterplay.core.options import Count, Seconds, built, checked
 from counterplay.core.progress import Progress
-from counterplay.core.registry import GameLike, load, make_agent, refuse_stored_code
+from counterplay.core.registry import load
+from counterplay.core.sources import make_agent
 from counterplay.measure.intervals import elo_of
 from counterplay.measure.match import match
 
@@ -45,7 +42,7 @@ class Trainer:
         self.game, self.settings, self.folder = game, settings, folder
         self.games = [game, *map(load, settings.also)]
         for other in self.games:
-            check_game(other)
+            require_supported(other)
             check_symmetries(other)
             if (other.name, other.observation_shape) != (game.name, game.observation_shape):
                 raise ValueError(f"{other.spec} cannot share a network with {game.spec}")
@@ -109,10 +106,7 @@ class Trainer:
                 if time.monotonic() > plotted + _PLOT_SECONDS:
                     self.folder.plot(self.history)
                     plotted = time.monotonic()
-                bar.update(
-                    done(),
-                    f"round {number}, {record['games']:,.0f} games",
-                )
+                bar.update(done(), f"round {number}, {record['games']:,.0f} games")
 
     def _self_play(self, workers: Threads | RayCluster, dice: np.random.Generator) -> list[Games]:
         settings, first = self.settings, len(self.history)
@@ -164,13 +158,8 @@ class Trainer:
                 self.optimiser.step()
                 losses.append(both.tolist())
         network.eval()
-        return dict(
-            zip(
-                ("loss/policy", "loss/value"),
-                np.mean(losses or [[0, 0]], axis=0).tolist(),
-                strict=True,
-            )
-        )
+        policy, value = np.mean(losses or [[0, 0]], axis=0).tolist()
+        return {"loss/policy": policy, "loss/value": value}
 
     def _check(self, number: int) -> Record:
         """The bare policy against the baselines and an earlier one, which is cheap in batches."""
@@ -237,65 +226,3 @@ def _summary(played: list[Games]) -> Record:
             f"{name}/median": float(np.median(values)),
         }
     return record
-
-
-def train(
-    game: GameLike,
-    out: PathLike,
-    minutes: float | None = None,
-    rounds: int | None = None,
-    *,
-    settings: PathLike | None = None,
-    resume: bool = False,
-    ray: str | None = None,
-    progress: bool | None = None,
-    **options: Any,
-) -> AlphaZero:
-    """Train in the folder `out` until the run has had so many minutes or rounds in all.
-
-    Keywords override the TOML file `settings`, and that overrides a resumed run's own.
-    """
-    game, folder = load(game), RunFolder(out, resume)
-    minutes, rounds = (
-        checked("minutes", minutes, Seconds | None),
-        checked("rounds", rounds, Count | None),
-    )
-    if not (minutes or rounds):
-        raise ValueError("give the minutes or the rounds to train for")
-    options = (read_settings(settings) if settings else {}) | options
-    if str(options.get("network")).lower() in networks.NETWORKS:
-        options["network"] = options["network"].lower()
-    if resume:
-        header = storage.header_of(folder.checkpoint)
-        stored = header["info"]["settings"]
-        if header["game"] != game.spec:
-            raise ValueError(f"{out} is a run on {header['game']}, not {game.spec}")
-        for name in ("filters", "blocks", *["network"] * (stored["network"] != OWN_NETWORK)):
-            if str(options.get(name, stored[name])) != str(stored[name]):
-                raise ValueError(f"{out} has {name}={stored[name]}, which cannot change in a run")
-        refuse_stored_code(out, stored, options)
-        options = stored | options
-    elif len(game.observation_shape) != 3:
-        options.setdefault("network", "mlp")
-    chosen = built("alphazero", Settings, options)
-    workers = RayCluster(ray, chosen.workers) if ray else Threads(chosen.workers)
-    with contextlib.closing(workers), contextlib.closing(folder), torch.random.fork_rng(devices=[]):
-        trainer = Trainer(game, chosen, folder, resume)
-        own = trainer.network if trainer.is_own else None
-        try:
-            trainer.run(workers, minutes or math.inf, rounds or math.inf, progress)
-        except KeyboardInterrupt:
-            raise Interrupted(_result(game, folder, own)) from None
-        finally:
-            if trainer.history:
-                folder.plot(trainer.history)
-    return _result(game, folder, own)
-
-
-def _result(game: Game, folder: RunFolder, own: Any) -> AlphaZero:
-    agent = AlphaZero.load(game, folder.checkpoint, network=own)
-    agent.name, agent.history = (
-        str(folder.checkpoint),
-        storage.header_of(folder.checkpoint)["info"]["history"],
-    )
-    return agent

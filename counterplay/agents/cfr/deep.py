@@ -19,9 +19,9 @@ from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
 from counterplay.agents.cfr.traversals import Samples, traverse
 from counterplay.core import rng
 from counterplay.core.agent import checked_batch
-from counterplay.core.errors import uninterrupted
 from counterplay.core.game import Game
 from counterplay.core.hashing import observation_keys
+from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
 from counterplay.measure.tree import tree_of

@@ -13,11 +13,12 @@ import numpy as np
 from counterplay.agents.cfr.solver import Solver, Stopping
 from counterplay.agents.cfr.strategy import Strategy
 from counterplay.agents.cfr.tabular import CFR_PLUS, Run, Variant, layout_of
-from counterplay.core.errors import brief, uninterrupted
+from counterplay.core.errors import brief
 from counterplay.core.game import Game
+from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Range, checked
-from counterplay.core.registry import AgentLike, make_agent, resolved
+from counterplay.core.sources import AgentLike, make_agent, resolved
 from counterplay.core.view import View
 from counterplay.measure import sequences
 from counterplay.measure.exploitability import behaviour_of

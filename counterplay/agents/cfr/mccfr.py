@@ -12,9 +12,9 @@ from counterplay.agents.cfr.sampling import FRESH, ROWS
 from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
 from counterplay.agents.cfr.strategy import Strategy, index_keys, normalised
 from counterplay.core import rng, storage
-from counterplay.core.errors import uninterrupted
 from counterplay.core.game import Game
 from counterplay.core.hashing import new_table, observation_keys
+from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
 from counterplay.core.view import View
@@ -29,9 +29,7 @@ _BYTES_PER_NAME = 250  # with its key and its place in the hash table
 class Options(Stopping):
     sampling: Literal["external", "outcome"] = "external"
     linear: bool = True  # give iteration t the weight t
-    prune: Annotated[float, Range(0)] | None = (
-        None  # mostly skip actions with regret below minus this
-    )
+    prune: Annotated[float, Range(0)] | None = None  # mostly skip regrets below minus this
     exploration: Annotated[float, Range(0.01, 1)] = 0.6  # of outcome sampling
     memory: Annotated[float, Range(0.001, 10**6)] = 4096  # MiB; sets met after that play uniformly
     seed: Annotated[int, Range(0)] = 0

@@ -11,9 +11,9 @@ import numpy as np
 
 from counterplay.agents.cfr.solution import Solution
 from counterplay.core import spec
-from counterplay.core.errors import Interrupted, uninterrupted
 from counterplay.core.files import PathLike
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted, uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Count, Range, Seconds
 from counterplay.core.progress import Progress

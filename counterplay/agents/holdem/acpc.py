@@ -34,7 +34,7 @@ class ACPCAgent(Agent):
         host: str = acpc.LOOPBACK,
         timeout: Seconds = 600,
     ) -> None:
-        super().__init__(acpc.check_game(game))
+        super().__init__(acpc.require_supported(game))
         self._command = programs.checked_command(command) if command is not None else None
         self._address, self._timeout = (host, port), timeout
         self._resources: contextlib.ExitStack | None = None

@@ -15,7 +15,7 @@ from counterplay.agents.holdem.position import Position, RangeAgent, first_decis
 from counterplay.core.agent import require_game
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
-from counterplay.core.registry import AgentLike, make_agent
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.envs.holdem.game import Holdem
 
 SHIPPED = {

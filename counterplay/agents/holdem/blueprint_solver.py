@@ -15,8 +15,9 @@ from counterplay.agents.holdem.buckets import MAX_BUCKETS, card_buckets
 from counterplay.agents.holdem.range_solver import MEMORY, Memory, check_memory
 from counterplay.core import rng
 from counterplay.core.agent import require_game
-from counterplay.core.errors import uninterrupted, unknown
+from counterplay.core.errors import unknown
 from counterplay.core.game import Game
+from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array, kernel
 from counterplay.core.options import Range
 from counterplay.core.threads import MAX_THREADS, Threads, cores, in_slices

@@ -11,10 +11,12 @@ from counterplay.agents.holdem.position import Position, RangeAgent, hand_in, po
 from counterplay.agents.holdem.range_solver import unblocked
 from counterplay.core.agent import Agent, require_game
 from counterplay.core.bits import popcount
-from counterplay.core.errors import Interrupted, unknown
+from counterplay.core.errors import unknown
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.jit import Array, kernel
-from counterplay.core.registry import AgentLike, GameLike, load, make_agent
+from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.view import View
 from counterplay.envs.holdem.betting import CALL, EXACT, FOLD
 from counterplay.envs.holdem.cards import BOARD_SIZES, HAND_SETS, HANDS

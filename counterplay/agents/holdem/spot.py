@@ -10,8 +10,9 @@ import numpy as np
 from counterplay.agents.holdem import grid
 from counterplay.agents.holdem.betting_tree import ALL_IN, betting_tree, menu_of
 from counterplay.agents.holdem.range_solver import MEMORY, Memory, RangeSolver, reach_met, unblocked
-from counterplay.core.errors import Interrupted, brief, uninterrupted, unknown
+from counterplay.core.errors import brief, unknown
 from counterplay.core.files import PathLike
+from counterplay.core.interrupts import Interrupted, uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Count, Range, built, checked
 from counterplay.core.progress import Progress

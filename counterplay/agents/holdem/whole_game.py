@@ -11,8 +11,8 @@ from counterplay.agents.cfr.solver import Solver, Stopping
 from counterplay.agents.holdem.betting_tree import ALL_IN, betting_tree, child_by, line_of, menu_of
 from counterplay.agents.holdem.position import Position, RangeAgent, first_decision
 from counterplay.agents.holdem.range_solver import MEMORY, Memory, RangeSolver
-from counterplay.core.errors import uninterrupted
 from counterplay.core.game import Game
+from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.threads import Threads, cores
 from counterplay.envs.holdem.cards import BOARD_SIZES, HANDS

@@ -14,9 +14,9 @@ from counterplay.agents.mcts import softmax
 from counterplay.agents.mcts.agent import MCTS, THOROUGH
 from counterplay.core import contract, moves, rng, storage
 from counterplay.core.contract import MAX_ACTIONS, MAX_FEATURES, TERMINAL
-from counterplay.core.errors import Interrupted
 from counterplay.core.files import PathLike, check_writable
 from counterplay.core.game import Game
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.jit import Array, Rules, kernel
 from counterplay.core.memory import copy_record, scratch
 from counterplay.core.options import Count, Range, built

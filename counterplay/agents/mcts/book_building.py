@@ -11,8 +11,8 @@ from counterplay.agents.mcts.agent import MCTS, THOROUGH
 from counterplay.agents.mcts.book import Book
 from counterplay.agents.mcts.pool import MAX_VISITS
 from counterplay.agents.mcts.symmetry import canonical, representatives
-from counterplay.core.errors import Interrupted
 from counterplay.core.files import PathLike, check_writable
+from counterplay.core.interrupts import Interrupted
 from counterplay.core.options import Count, Range, built
 from counterplay.core.progress import Progress
 from counterplay.core.registry import GameLike, load

@@ -9,10 +9,11 @@ import numpy as np
 from counterplay.core import rng
 from counterplay.core.contract import MAX_PLAYERS, TERMINAL
 from counterplay.core.errors import IllegalActionError
-from counterplay.core.game import Game, Unit
+from counterplay.core.game import Game
 from counterplay.core.jit import Record
 from counterplay.core.options import Range, parameters
 from counterplay.core.state import Exact, Move, State
+from counterplay.core.units import Unit
 from counterplay.envs.holdem import betting, cards, observation, rules
 from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, MAX_SIZES, RAISE, ROUNDS
 from counterplay.envs.poker.game import Players

@@ -1,0 +1,90 @@
+"""`check_game`: the thorough check of a game, for its author's own tests."""
+
+from typing import Annotated
+
+import numpy as np
+
+from counterplay.core.conformance import KernelChecker, broken
+from counterplay.core.game import Game
+from counterplay.core.jit import Array
+from counterplay.core.options import Count, Range, checked
+from counterplay.core.progress import Progress
+from counterplay.core.registry import GameLike, load
+from counterplay.core.state import State
+
+
+def check_game(game: GameLike, games: int = 200, seed: int = 0) -> None:
+    """Play so many games at random, and raise a ValueError at the first broken promise."""
+    game, games = load(game), checked("games", games, Count)
+    kernels = KernelChecker(game, checked("seed", seed, Annotated[int, Range(0)]))
+    checker = _StateChecker(game, kernels.rng)
+    checker.check_description()
+    with Progress("checking", games) as progress:
+        for number in range(games):
+            kernels.play()
+            checker.play(draws=number == 0)
+            progress.update(number + 1)
+
+
+class _StateChecker:
+    """The promises that show through `State` and `View`."""
+
+    def __init__(self, game: Game, dice: np.random.Generator) -> None:
+        self._game, self._dice, self._state = game, dice, game.new_state(0)
+        self._known: dict[tuple[int, int], tuple[int, bytes]] = {}  # by seat and key
+
+    def _require(self, holds: object, promise: str) -> None:
+        if not holds:
+            raise broken(self._game, promise, str(self._state))
+
+    def check_description(self) -> None:
+        game, actions = self._game, list(range(self._game.num_actions))
+        self._require(
+            len(game.action_names) in (0, len(actions)), "action_names has a wrong length"
+        )
+        parsed = [game.parse_action(game.action_name(action)) for action in actions]
+        self._require(parsed == actions, "two actions have one name")
+        renamings = np.asarray(game.symmetries).tolist()
+        self._require(
+            renamings[:1] == [actions] and all(sorted(row) == actions for row in renamings),
+            "symmetries must be rows that reorder the actions, the identity first",
+        )
+
+    def play(self, draws: bool) -> None:
+        game, seed = self._game, int(self._dice.integers(2**32))
+        self._state = state = game.new_state(seed)
+        sizes = set()
+        while not state.is_terminal:
+            if draws:
+                sizes.add(game.picture(state.record).size)
+            for seat in state.to_move:
+                self._check_view(seat)
+            state.step(*(self._dice.choice(state.legal_actions(seat)) for seat in state.to_move))
+        self._require(len(sizes) <= 1, "picture() changes its size within a game")
+        again = game.new_state(seed)
+        for move in state.history:
+            again.play(move)
+        self._require(_same(again, state), "the same seed and history give another game")
+        if game.is_alternating and len(game.symmetries) > 1:
+            self._check_symmetry(game.symmetries[self._dice.integers(1, len(game.symmetries))])
+
+    def _check_view(self, seat: int) -> None:
+        view = self._state.view(seat)
+        shown = hash(view.observation.tobytes()), view.action_mask.tobytes()
+        self._require(
+            self._known.setdefault((seat, view.key), shown) == shown,
+            "infoset_key() is the same for two different observations or masks",
+        )
+        legal = self._state.legal_actions(seat)
+        self._require(view.legal_actions() == legal, "legal() depends on what conceal() erases")
+
+    def _check_symmetry(self, renaming: Array) -> None:
+        image = self._game.new_state(0)
+        for (action,) in self._state.played:
+            self._require(renaming[action] in image.legal_actions(), "a symmetry breaks a rule")
+            image.step(renaming[action])
+        self._require(image.returns == self._state.returns, "a symmetry changes the result")
+
+
+def _same(first: State, second: State) -> bool:
+    return first.record.tobytes() == second.record.tobytes()

@@ -1,0 +1,38 @@
+"""Seeded random games through the AEC face, as text that a person can check."""
+
+import itertools
+import random
+
+import counterplay as cp
+
+_LEAST_MOVES = 12
+
+
+def _runs(array):
+    """The numbers other than 0, by their flat indices: `4` is a 1, `7-9` three, `5=0.25` another."""
+    parts = []
+    for value, run in itertools.groupby(enumerate(array.ravel().tolist()), lambda item: item[1]):
+        first, *rest = (index for index, _ in run)
+        if value:
+            parts.append(f"{first}{f'-{rest[-1]}' if rest else ''}{f'={value:.4g}' * (value != 1)}")
+    return " ".join(parts)
+
+
+def lines(game):
+    env, dice, moves = cp.aec_env(game, render_mode="ansi"), random.Random(0), 0
+    for seed in itertools.count():
+        if moves >= _LEAST_MOVES:
+            return
+        yield f"# {game}, seed {seed}"
+        env.reset(seed=seed)
+        for name in env.agent_iter():
+            seen, reward, terminated, _, _ = env.last()
+            action, legal = None, seen["action_mask"].nonzero()[0]
+            yield f"\n{name} gets {reward:+g}, and sees {_runs(seen['observation'])}"
+            if not terminated:
+                action, moves = int(legal[int(dice.random() * len(legal))]), moves + 1
+                yield f"of {_runs(seen['action_mask'])} it plays {env.game.action_name(action)}"
+            env.step(action)
+            if not terminated and (any(env.terminations.values()) or moves % 10 == 0):
+                yield from (line.rstrip() for line in env.render().splitlines())
+        yield ""
