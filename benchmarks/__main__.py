@@ -6,7 +6,7 @@ import os
 
 from benchmarks.timing import Row
 
-SUITES = ["envs", "cfr", "mcts", "puyo", "holdem", "arena"]
+SUITES = ["envs", "cfr", "mcts", "puyo", "holdem", "arena", "scaling"]
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"

@@ -4,6 +4,7 @@ import runpy
 import sys
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test, render_test
@@ -64,6 +65,16 @@ def test_an_outside_game_gets_every_face_and_agent(example):
     assert cp.batch_env("tictactoe:misere=true", 4).reset().action_masks[:, 0].all()
     assert cp.match("tictactoe", ["mccfr:iterations=300", "random"], 400).interval[0][0] > 0
     kind = type(cp.load("tictactoe"))
+    cp.check_game("tictactoe", games=20)
+    for message, flaw in {
+        "two actions have one name": {"action_names": "aabcdefgh"},
+        "a symmetry changes|a symmetry breaks": {
+            "symmetries": np.array([range(9), [1, 0, *range(2, 9)]])
+        },
+        "the identity first": {"symmetries": np.zeros((1, 9), int)},
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            cp.check_game(type("Flawed", (kind,), flaw)())
     assert kind(True) != kind()
     for flaw, message in {
         "num_actions": "legal actions",

@@ -94,3 +94,8 @@ def test_a_matrix_need_not_be_square():
     assert (state.legal_actions(0), state.legal_actions(1)) == ([0, 1], [0, 1, 2])
     state.step(1, 2)
     assert state.returns == (6, -6)
+
+
+@pytest.mark.parametrize("spec", GAMES)
+def test_our_games_pass_the_check_for_outside_games(spec):
+    assert cp.check_game(spec, games=10) is None

@@ -18,6 +18,7 @@ import safetensors.numpy
 from counterplay.core.files import PathLike, write_atomically
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
+from counterplay.core.options import checked
 
 VERSION = 1
 _ENTRY = "counterplay"
@@ -100,6 +101,9 @@ def load(path: PathLike, kind: str, game: Game | None) -> tuple["Parts", "Parts"
     if _checksum(arrays) != header["checksum"]:
         raise ValueError(f"{path} is damaged: its checksum does not match")
     parts = Parts(path, arrays)
+    for name, array in arrays.items():
+        if array.size and not np.isfinite([array.min(), array.max()]).all():
+            raise parts.damaged(f"its {name} is not finite")
     parts |= {alias: parts[str(name)] for alias, name in header.get("aliases", {}).items()}
     return parts, Parts(path, header["info"])
 
@@ -116,8 +120,27 @@ class Parts(dict[str, Any]):
         own = {name[len(prefix) :]: part for name, part in self.items() if name.startswith(prefix)}
         return Parts(self._path, own)
 
+    def value(self, name: str, kind: Any) -> Any:
+        """A part of the info, checked as an option of this type is."""
+        value = self[name]
+        try:
+            return checked(name, value, kind)
+        except ValueError as error:
+            raise self.damaged(str(error)) from None
+
+    def array(self, name: str, dtype: Any, *shape: int | None) -> Array:
+        """An array of this type and shape, in which None stands for any length."""
+        array = self[name]
+        wanted = tuple(b if a is None else a for a, b in zip(shape, array.shape, strict=False))
+        if (array.dtype, array.ndim, array.shape) != (dtype, len(shape), wanted):
+            raise self.damaged(f"its {name} has the wrong shape or type")
+        return array
+
+    def damaged(self, how: str) -> ValueError:
+        return ValueError(f"{self._path} is damaged: {how}")
+
     def __missing__(self, name: str) -> Any:
-        raise ValueError(f"{self._path} is damaged: it has no {name}")
+        raise self.damaged(f"it has no {name}")
 
 
 def packed(texts: Sequence[str]) -> Array:

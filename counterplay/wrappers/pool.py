@@ -46,12 +46,12 @@ class OpponentPool(Agent):
         """From the oldest to the newest."""
         return tuple(self._members)
 
-    def add(self, source: AgentLike) -> Agent:
+    def add(self, agent: AgentLike) -> Agent:
         """A model joins as a frozen copy, which its further training does not change."""
-        member = make_agent(source, self.game)
+        member = make_agent(agent, self.game)
         if isinstance(member, OpponentPool):
             raise ValueError("a pool cannot be a member of a pool; add its members")
-        if member.runs_outside_code and not isinstance(source, str | os.PathLike):
+        if member.runs_outside_code and not isinstance(agent, str | os.PathLike):
             member = cloudpickle.loads(cloudpickle.dumps(member))
         self._members[:] = [*self._members, member][-self.size :]
         return member

@@ -9,7 +9,7 @@ _LEAST_MOVES = 12
 
 
 def _runs(array):
-    """The numbers other than 0, by their flat indices: `4` is a 1, `7-9` three, `5=0.25` another."""
+    """The numbers other than 0, by flat index: `4` is a 1, `7-9` are three, `5=0.25` another."""
     parts = []
     for value, run in itertools.groupby(enumerate(array.ravel().tolist()), lambda item: item[1]):
         first, *rest = (index for index, _ in run)

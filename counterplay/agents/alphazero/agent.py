@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,13 +11,13 @@ import torch
 
 from counterplay.agents.alphazero import networks
 from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, require_supported
-from counterplay.agents.alphazero.settings import SearchSettings
+from counterplay.agents.alphazero.settings import SearchSettings, Settings
 from counterplay.core import rng, spec, storage
 from counterplay.core.agent import Agent, certain, checked_batch
 from counterplay.core.files import PathLike
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
-from counterplay.core.options import Range
+from counterplay.core.options import Range, built
 from counterplay.core.view import View
 
 KIND = "alphazero network"
@@ -34,6 +34,16 @@ def tensors_of(network: torch.nn.Module) -> dict[str, Array]:
     }
 
 
+def stored_settings(path: PathLike) -> dict[str, Any]:
+    stored = storage.header_of(path)["info"].get("settings")
+    if not isinstance(stored, dict):
+        raise ValueError(f"{path} is not a checkpoint of AlphaZero")
+    try:
+        return asdict(built("alphazero", Settings, stored))
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
 def read_network(game: Game, path: PathLike, own: Any = None) -> tuple[torch.nn.Module, Any, Any]:
     """The network in a file, with all of the file's arrays and its info.
 
@@ -43,8 +53,8 @@ def read_network(game: Game, path: PathLike, own: Any = None) -> tuple[torch.nn.
     arrays, info = storage.load(path, KIND, None)
     if (spec.parse(trained_on)[0], info["shape"]) != (game.name, list(game.observation_shape)):
         raise ValueError(f"{path} is for {trained_on}, not {game.spec}")
-    design = info["settings"]
-    if own is None and design["network"] not in networks.NETWORKS:
+    design = stored_settings(path)
+    if own is None and str(design["network"]) not in networks.NETWORKS:
         raise ValueError(
             f"{path} has a network of your own, so give it again as the option network"
         )

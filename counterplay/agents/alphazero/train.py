@@ -7,10 +7,7 @@ from typing import Any
 import torch
 
 from counterplay.agents.alphazero import networks
-from counterplay.agents.alphazero.agent import (
-    OWN_NETWORK,
-    AlphaZero,
-)
+from counterplay.agents.alphazero.agent import OWN_NETWORK, AlphaZero, stored_settings
 from counterplay.agents.alphazero.run_folder import RunFolder
 from counterplay.agents.alphazero.settings import Settings, read_settings
 from counterplay.agents.alphazero.training import Trainer
@@ -51,8 +48,7 @@ def train(
     if str(options.get("network")).lower() in networks.NETWORKS:
         options["network"] = options["network"].lower()
     if resume:
-        header = storage.header_of(folder.checkpoint)
-        stored = header["info"]["settings"]
+        header, stored = storage.header_of(folder.checkpoint), stored_settings(folder.checkpoint)
         if header["game"] != game.spec:
             raise ValueError(f"{out} is a run on {header['game']}, not {game.spec}")
         for name in ("filters", "blocks", *["network"] * (stored["network"] != OWN_NETWORK)):

@@ -4,6 +4,7 @@ import math
 import time
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -200,13 +201,17 @@ class Trainer:
         )
 
     def _restore(self, arrays: storage.Parts, info: storage.Parts) -> None:
-        self.history = info["history"]
+        self.history = list(info.value("history", Sequence[Any]))
+        for record in self.history:
+            if not (isinstance(record, dict) and {"minutes", "games", "Elo/policy"} <= set(record)):
+                raise info.damaged("its history has a round without its figures")
         for number, parameter in enumerate(self.network.parameters()):
-            for name, array in arrays.below(f"optimiser/{number}/").items():
-                moment = torch.tensor(array)
-                self.optimiser.state[parameter][name] = (
-                    moment[0] if name == "step" else moment.reshape(parameter.shape).to(self.device)
-                )
+            if stored := arrays.below(f"optimiser/{number}/"):
+                state = self.optimiser.state[parameter]
+                state["step"] = torch.tensor(stored.array("step", "f4", 1)[0].clip(1))
+                for name in "exp_avg", "exp_avg_sq":
+                    moment = torch.tensor(stored.array(name, stored[name].dtype, parameter.numel()))
+                    state[name] = moment.reshape(parameter.shape).to(parameter)
         for part in self.folder.read_replay(self.games, len(self.history)):
             self.replay.add(*part)
 

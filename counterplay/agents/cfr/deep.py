@@ -24,6 +24,7 @@ from counterplay.core.hashing import observation_keys
 from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
 from counterplay.core.options import Range
+from counterplay.core.storage import Parts
 from counterplay.measure.tree import tree_of
 
 MAX_BYTES = 8 << 30  # of the reservoirs and of one iteration's traversals
@@ -108,9 +109,10 @@ class NetworkStrategy(Solution):
         return _weights(self._networks)
 
     @classmethod
-    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+    def from_arrays(cls, game: Game, arrays: Parts) -> Self:
         count = game.num_players if "1.1.bias" in arrays else 1
-        networks = [_network(game, len(arrays["0.1.bias"]), 0) for _ in range(count)]
+        hidden = arrays.array("0.1.weight", "f4", None, game.observation_size).shape[0]
+        networks = [_network(game, max(hidden, 1), 0) for _ in range(count)]
         for name, array in _weights(networks).items():
             restore_array(array, arrays, name)
         return cls(game, networks)

@@ -139,12 +139,14 @@ class MCCFR(Solver):
         }
 
     def restore(self, state: dict[str, Array]) -> None:
-        self._keys, self._observed = state["keys"].tolist(), state["observed"].tolist()
-        self._names, self._masks = (
-            storage.unpacked(state["names"]),
-            list(map(bytes, state["masks"])),
-        )
-        self.counts[ROWS] = len(self._keys) + 1
-        self._allocate(*np.zeros((2, self.counts[ROWS], self.game.num_actions)))
+        self._names = storage.unpacked(state["names"])
+        rows, width = len(self._names), self.game.num_actions
+        keys, observed = np.zeros((2, rows), np.uint64)
+        masks = np.zeros((rows, width), np.int8)
+        for name, array in ("keys", keys), ("observed", observed), ("masks", masks):
+            restore_array(array, state, name)
+        self._keys, self._observed = keys.tolist(), observed.tolist()
+        self._masks, self.counts[ROWS] = list(map(bytes, masks)), rows + 1
+        self._allocate(*np.zeros((2, rows + 1, width)))
         for name in "regrets", "average", "stream":
             restore_array(self.state()[name], state, name)

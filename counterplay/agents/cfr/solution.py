@@ -1,7 +1,7 @@
 """`Solution`: the agent that a solver returns, which can be saved, resumed and read."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -10,6 +10,16 @@ from counterplay.core.agent import Agent
 from counterplay.core.files import PathLike, csv_text, write_atomically
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
+from counterplay.core.options import Range
+from counterplay.core.storage import Parts
+
+_INFO = {
+    "solver": str,
+    "iterations": Annotated[int, Range(0)],
+    "seconds": float,
+    "strategy": Literal["average", "current"],
+    "curve": Sequence[Sequence[float]],
+}
 
 
 class Solution(Agent):
@@ -26,7 +36,7 @@ class Solution(Agent):
         raise NotImplementedError
 
     @classmethod
-    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+    def from_arrays(cls, game: Game, arrays: Parts) -> Self:
         raise NotImplementedError
 
     def rows(self) -> tuple[Sequence[str], Array]:
@@ -60,6 +70,10 @@ class Solution(Agent):
     @classmethod
     def load(cls, game: Game, path: PathLike, current: bool = False) -> "Solution":
         arrays, info = storage.load(path, cls.kind, game)
+        info |= {name: info.value(name, kind) for name, kind in _INFO.items()}
+        if any(len(point) != 3 for point in info["curve"]):
+            raise info.damaged("its curve must have three numbers a point")
+        info["curve"] = list(map(list, info["curve"]))
         has_both = bool(arrays.below("current/"))
         if current and not has_both and info["strategy"] != "current":
             raise ValueError(f"{path} was saved compact, without the current strategy")

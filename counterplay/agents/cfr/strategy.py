@@ -11,6 +11,7 @@ from counterplay.core.agent import checked_batch
 from counterplay.core.game import Game
 from counterplay.core.hashing import VACANT, new_table, observation_keys, place_of
 from counterplay.core.jit import Array, kernel
+from counterplay.core.storage import Parts
 from counterplay.core.view import View
 from counterplay.measure.tree import Tree
 
@@ -98,11 +99,8 @@ class Strategy(Solution):
         return arrays | {"infosets": storage.packed(self._names)}
 
     @classmethod
-    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
-        keys, observed, policies = arrays["keys"], arrays["observed"], arrays["policies"]
+    def from_arrays(cls, game: Game, arrays: Parts) -> Self:
         names = storage.unpacked(arrays["infosets"])
-        rows = len(names)
-        layout = [(array.shape, array.dtype) for array in (keys, observed, policies)]
-        if layout != [((rows,), "u8"), ((rows,), "u8"), ((rows, game.num_actions), "f8")]:
-            raise ValueError("its tables have the wrong shapes")
+        keys, observed = (arrays.array(name, "u8", len(names)) for name in ("keys", "observed"))
+        policies = arrays.array("policies", "f8", len(names), game.num_actions)
         return cls(game, keys, observed, names, policies)

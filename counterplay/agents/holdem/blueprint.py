@@ -16,6 +16,7 @@ from counterplay.core.agent import require_game
 from counterplay.core.game import Game
 from counterplay.core.jit import Array
 from counterplay.core.sources import AgentLike, make_agent
+from counterplay.core.storage import Parts
 from counterplay.envs.holdem.game import Holdem
 
 SHIPPED = {
@@ -73,19 +74,22 @@ class Blueprint(RangeAgent, Solution):
         }
 
     @classmethod
-    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
-        callers, limps, buckets, trained_on = map(int, arrays["abstraction"])
+    def from_arrays(cls, game: Game, arrays: Parts) -> Self:
+        callers, limps, buckets, trained_on = arrays.array("abstraction", "i8", 4).tolist()
         if not isinstance(game, Holdem) or not 1 <= buckets <= MAX_BUCKETS or callers < 2:
             raise ValueError("its abstraction is not one of hold'em")
-        bets, raises = arrays["bets"].tolist(), arrays["raises"].tolist()
+        bets, raises = (arrays.array(name, "f8", None).tolist() for name in ("bets", "raises"))
+        if not all(0 < share <= 1000 for share in bets + raises):
+            raise ValueError("its sizes are not shares of the pot")
         abstraction = Abstraction(bets, raises, callers, bool(limps), buckets)
         nodes, shape = abstraction.tree(game)
+        size = shape[0] * shape[1]
         try:
-            content = zlib.decompressobj().decompress(
-                arrays["weights"].data, shape[0] * shape[1] + 1
-            )
+            content = zlib.decompressobj().decompress(arrays["weights"].tobytes(), size + 1)
         except zlib.error as error:
             raise ValueError(f"its table is damaged ({error})") from None
+        if len(content) != size:
+            raise ValueError("its table has the wrong size")
         if trained_on != fingerprint(card_buckets(buckets)):
             raise ValueError("it was trained on other card buckets")
         return cls(game, abstraction, nodes, np.frombuffer(content, np.uint8).reshape(shape).copy())

@@ -14,6 +14,7 @@ from counterplay.agents.holdem.range_solver import MEMORY, Memory, RangeSolver
 from counterplay.core.game import Game
 from counterplay.core.interrupts import uninterrupted
 from counterplay.core.jit import Array
+from counterplay.core.storage import Parts
 from counterplay.core.threads import Threads, cores
 from counterplay.envs.holdem.cards import BOARD_SIZES, HANDS
 from counterplay.envs.holdem.game import LimitHoldem
@@ -60,7 +61,7 @@ class RangeStrategy(RangeAgent, Solution):
         return {"early": self._solver.early.average, "late": self._solver.late.average}
 
     @classmethod
-    def from_arrays(cls, game: Game, arrays: dict[str, Array]) -> Self:
+    def from_arrays(cls, game: Game, arrays: Parts) -> Self:
         solver = _solver_for(game, cores(), np.inf)
         return cls(game, solver.playing(arrays["early"], arrays["late"]))
 

@@ -47,11 +47,12 @@ class Book:
     @classmethod
     def load(cls, game: Game, path: PathLike) -> "Book":
         arrays, info = storage.load(path, KIND, game)
-        keys, moves = arrays["keys"], arrays["moves"]
-        if moves.shape != (len(keys), game.num_actions) or (moves >= game.num_actions).any():
-            raise ValueError(f"{path} is damaged: its moves do not fit {game.spec}")
-        book = cls(game, info["simulations"])
-        book.plies = info["plies"]
+        keys = arrays.array("keys", "u8", None)
+        moves = arrays.array("moves", "i2", len(keys), game.num_actions)
+        if (moves >= game.num_actions).any():
+            raise arrays.damaged(f"its moves do not fit {game.spec}")
+        book = cls(game, info.value("simulations", int))
+        book.plies = info.value("plies", int)
         book._ranked = {key: row[row >= 0] for key, row in zip(keys.tolist(), moves, strict=True)}
         return book
 

@@ -29,11 +29,9 @@ def table_of(weights: Array) -> Array:
 
 def load_weights(game: Game, path: PathLike, any_options: bool = False) -> Array:
     arrays, info = storage.load(path, KIND, None if any_options else game)
-    weights = arrays["weights"]
-    fits = info["features"] == list(game.features) and weights.shape == (len(game.features),)
-    if not fits or not np.isfinite(weights).all():
-        raise ValueError(f"{path} does not hold a finite weight for each feature of {game.spec}")
-    return weights
+    if info["features"] != list(game.features):
+        raise ValueError(f"{path} does not hold a weight for each feature of {game.spec}")
+    return arrays.array("weights", "f8", len(game.features))
 
 
 @kernel(inline=True)

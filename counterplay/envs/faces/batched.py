@@ -65,7 +65,7 @@ class BatchEnv(common.Face):
     def __init__(
         self,
         game: GameLike,
-        num_envs: int,
+        num_envs: int = 1,
         illegal: Illegal = "forfeit",
         render_mode: RenderMode = None,
         threads: int | None = None,
