@@ -6,12 +6,12 @@ source that went into it: the kernel's module, the modules of its arguments' cla
 rules), and all that those import from this package.
 """
 
-import ast
 import contextlib
 import functools
 import hashlib
 import os
 import pickle
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,11 +19,13 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize, types
+from numba.core.runtime import rtsys
 
 from counterplay.core.files import write_atomically
 
 PACKAGE = "counterplay"
 _ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rf"^from ({PACKAGE}[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def cache_dir() -> Path:
@@ -45,9 +47,8 @@ def _read(module: str) -> tuple[bytes, list[str]]:
         return b"", []
     source = path.read_bytes()
     imported = []
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.ImportFrom) and node.module and is_ours(node.module):
-            imported += [node.module, *(f"{node.module}.{name.name}" for name in node.names)]
+    for origin, names in _IMPORT.findall(source.decode()):
+        imported += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))]
     return source, imported
 
 
@@ -99,7 +100,7 @@ class KernelCache(caching.NullCache):
         return cache_dir() / "kernels" / folder / f"{self._name}.{_digest(signature)}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # all that loading needs; numba's refresh() takes 0.5 s
         if path := self._path(sig, target_context):
             with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
                 stored = pickle.loads(path.read_bytes())
