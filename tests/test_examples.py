@@ -112,7 +112,8 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path, monk
     code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
     exec(code.replace("learn(50_000)", "learn(100)"), {})
     for file, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", text):
-        assert (target := page.parent / (file or page.name)).exists(), file
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
         headings = re.findall(r"^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
         anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
         assert anchor in ["", *anchors]

@@ -189,13 +189,8 @@ def tournament(
         count = settings.workers or cores()
         workers = Processes(table, count) if count > 1 else Here(table)
     run = _Run(table, settings, book, workers)
-    play = (
-        run.sequential
-        if settings.sprt
-        else run.swiss
-        if settings.format == "swiss"
-        else run.round_robin
-    )
+    formats = {"round-robin": run.round_robin, "swiss": run.swiss}
+    play = run.sequential if settings.sprt else formats[settings.format]
     try:
         with contextlib.closing(workers), Progress("playing", 1, progress) as bar:
             play(bar)

@@ -103,13 +103,16 @@ class Here:
 
 
 _WORKER = """
-import os, pickle, sys
+import gc, os, pickle, sys
+gc.disable()  # while importing, which makes no garbage
 out = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
 given = os.fdopen(os.dup(0), "rb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 sys.path[:], table = pickle.load(given)
 from counterplay.arena.workers import serve
+gc.freeze()
+gc.enable()
 serve(table, given, out)
 """
 

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.core import lanes, moves
+from counterplay.core import contract, lanes, moves
 from counterplay.core.batch import Batch
 from counterplay.core.contract import TERMINAL
 from counterplay.core.jit import Array, Rules, kernel
 from counterplay.core.lanes import Lanes
+from counterplay.core.memory import flat
 from counterplay.core.registry import GameLike
 from counterplay.core.threads import in_slices
 from counterplay.core.view import View
@@ -40,9 +41,11 @@ def _step(rules: Rules, games: Lanes, actions: Array, out: BatchStep, first: int
             if slot.turn == TERMINAL:
                 out.terminated[lane] = True
                 lanes.restart(rules, state, slot)
+        flat(out.observations[lane])[:] = 0  # faster in one piece than seat by seat
+        flat(out.action_masks[lane])[:] = 0
         for seat in range(games.players):
-            observation, mask = out.observations[lane, seat], out.action_masks[lane, seat]
-            lanes.show(rules, state, slot.turn, seat, observation, mask)
+            contract.observe(rules, state, seat, flat(out.observations[lane, seat]))
+            moves.write_mask(rules, state, slot.turn, seat, out.action_masks[lane, seat])
             out.to_move[lane, seat] = moves.is_to_move(slot.turn, seat)
 
 

@@ -9,6 +9,7 @@ betting    rounds x slots x 4    each action: fold, call, raise, and the seat's 
 """
 
 from counterplay.core.jit import Array, Record, kernel
+from counterplay.core.memory import window
 from counterplay.envs.holdem import betting
 from counterplay.envs.holdem.betting import ROUNDS, HoldemRules
 from counterplay.envs.holdem.cards import DECK
@@ -33,7 +34,7 @@ def size(rules: HoldemRules) -> int:
     return SEAT + (1 + SEAT_WIDTH) * rules.players + ACTION_WIDTH * rules.slots * rules.rounds
 
 
-@kernel
+@kernel(inline=True)
 def write(rules: HoldemRules, state: Record, seat: int, out: Array) -> None:
     for place in range(2 * seat, min(2 * seat + 2, state.dealt)):
         out[state.cards[place]] = 1
@@ -42,13 +43,14 @@ def write(rules: HoldemRules, state: Record, seat: int, out: Array) -> None:
     out[ROUND + state.round] = out[SEAT + seat] = 1
     out[ODDS] = betting.pot_odds(rules, state, seat)
     out[ODDS + 1] = state.pot / (rules.most * rules.players)
+    chip = 1 / rules.most
     for other in range(rules.players):
-        at = seats_at(rules) + SEAT_WIDTH * other
-        out[at], out[at + 1] = state.folded >> other & 1, state.left[other] == 0
-        out[at + 2] = min(state.left[other] / rules.most, 1)
-        out[at + 3], out[at + 4] = state.spent[other] / rules.most, state.bet[other] / rules.most
+        own = window(out, seats_at(rules) + SEAT_WIDTH * other, SEAT_WIDTH)
+        own[0], own[1] = state.folded >> other & 1, state.left[other] == 0
+        own[2] = min(state.left[other], rules.most) * chip
+        own[3], own[4] = state.spent[other] * chip, state.bet[other] * chip
     for street in range(state.round + 1):
         for index in range(min(state.length[street], rules.slots)):
             kind, _, bet = betting.parts_of(state.log[street, index])
-            at = betting_at(rules, street) + ACTION_WIDTH * index
-            out[at + kind], out[at + 3] = 1, bet / rules.most
+            action = window(out, betting_at(rules, street) + ACTION_WIDTH * index, ACTION_WIDTH)
+            action[kind], action[3] = 1, bet * chip
