@@ -90,7 +90,7 @@ def sb3_vec_env(game: GameLike, num_envs: int = 1, **settings: Any) -> "SeatVecE
     return SeatVecEnv(game, num_envs, **settings)
 
 
-def train(game: GameLike, algorithm: str = "alphazero", /, **settings: Any) -> Agent:
+def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Agent:
     """Train an agent by self-play, in the folder `out`, for `minutes` or `rounds`."""
     from counterplay.agents.alphazero.train import train
 

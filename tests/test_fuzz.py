@@ -96,7 +96,7 @@ def test_agents_options(data):
             [
                 ("mcts:simulations=9", "nogo:size=4"),
                 ("beam:width=2", "puyo"),
-                ("predictor:memory=1", "rps:rounds=3"),
+                ("predictor:order=1", "rps:rounds=3"),
                 ("equity:samples=2", "limit-holdem"),
                 ("lbr:against=always-call", "limit-holdem"),
                 *((f"{name}:iterations=2", "kuhn") for name in ("dcfr", "mccfr", "rnr", "subgame")),

@@ -162,7 +162,7 @@ def test_an_odd_bet_is_solved_for_and_concedes_no_more():
     ("game", "agent", "hands"),
     [
         ("nolimit-holdem", "resolve:iterations=20", 60),
-        ("limit-holdem", "resolve:iterations=5,start=turn", 4),
+        ("limit-holdem", "resolve:iterations=5,street=turn", 4),
         ("nolimit-holdem", "search:traversals=1000", 40),
         ("limit-holdem", "search:traversals=1000", 30),
         (SIX, "search:traversals=1000", 36),
@@ -227,6 +227,6 @@ def test_a_short_stack_does_not_count_chips_that_it_cannot_win():
 
     view = at(game, ["7s2d", "????"], "", "cbr 10000")
     assert cp.agent("equity", game).act(view) == 0
-    responder = cp.agent("lbr", game, against=shoves_big_pairs, start="preflop")
+    responder = cp.agent("lbr", game, against=shoves_big_pairs, street="preflop")
     for hand in "7s2d", "9s5s", "Kd5h", "Ac3d", "JsJd":
         assert responder.act(at(game, [hand, "????"], "", "cbr 10000")) == 0

@@ -99,3 +99,22 @@ def test_a_matrix_need_not_be_square():
 @pytest.mark.parametrize("spec", GAMES)
 def test_our_games_pass_the_check_for_outside_games(spec):
     assert cp.check_game(spec, games=10) is None
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cp.evaluate("kuhn", "random"), "the agent first"),
+        (lambda: cp.solve("kuhn", resume=True), "the file `out`"),
+        (lambda: cp.save_gif("a.gif", None), "expected a game from match"),
+        (lambda: cp.plot_convergence("a.png", []), "the results of solve"),
+        (lambda: cp.register_game(cp.Game, "x"), "a name and a subclass"),
+        (lambda: cp.gym_env("kuhn", num_envs=4), "gym_vector_env"),
+        (lambda: cp.agent("mine.py", "kuhn"), "py:mine.choose"),
+        (lambda: cp.agent("./", "kuhn"), "is a folder"),
+        (lambda: cp.match("kuhn", ["random"] * 2, on_game=[]), "on_game is a function"),
+    ],
+)
+def test_a_muddled_call_is_told_what_was_meant(call, message):
+    with pytest.raises((TypeError, ValueError, OSError), match=message):
+        call()

@@ -28,7 +28,7 @@ _SOLVED = "cfr:iterations=3", "cfr+:iterations=10", "cfr+:iterations=50", "cfr+:
 _SEARCHED = tuple(f"uct:simulations={count}" for count in (10, 100, 1000, 10_000))
 _HEADS_UP = "equity:samples=2", "equity:samples=200", "blueprint", "resolve:iterations=150"
 _TABLE = "always-call", "equity:samples=2", "equity:samples=200", "blueprint"
-_POOL = "biased", "predictor:memory=0", "predictor:memory=1", "predictor:memory=1,wary=true"
+_POOL = "biased", "predictor:order=0", "predictor:order=1", "predictor:order=1,wary=true"
 
 _NEEDS_TRAINING = "alphazero", "blueprint", "resolve"
 _TRAINED_FOR = (

@@ -41,7 +41,7 @@ def _answer(counts: Array, steps: int, out: Array) -> None:
 
 
 @kernel
-def _predict(memory: int, wary: bool, observations: Array, out: Array) -> None:
+def _predict(order: int, wary: bool, observations: Array, out: Array) -> None:
     counts, policy = scratch(_COUNTS, np.float64), scratch(3, np.float64)
     for row, seen in enumerate(observations):
         counts[:], context, lead = 0, _CONTEXTS - 1, 0.0  # of second-guessing over predicting
@@ -57,7 +57,7 @@ def _predict(memory: int, wary: bool, observations: Array, out: Array) -> None:
             lead -= policy[(other + 1) % 3] - policy[(other + 2) % 3]
             theirs[other] += 1
             ours[own] += 1
-            context = 3 * own + other if memory else context
+            context = 3 * own + other if order else context
         if wary and lead > 0:
             _answer(counts[6 * context + 3 :], 2, out[row])
         else:
@@ -70,11 +70,11 @@ class Predictor(Agent):
     A `wary` one notices when it is being predicted, and then beats the answer to its own habit.
     """
 
-    def __init__(self, game: Game, memory: Annotated[int, Range(0, 1)] = 1, wary: bool = False):
+    def __init__(self, game: Game, order: Annotated[int, Range(0, 1)] = 1, wary: bool = False):
         super().__init__(_checked("predictor", game))
-        self._memory, self._wary = memory, wary
+        self._order, self._wary = order, wary
 
     def policy_batch(self, observations: Array, masks: Array) -> Array:
         observations, masks = checked_batch(self.game, observations, masks)
-        _predict(self._memory, self._wary, observations, out := np.empty(masks.shape))
+        _predict(self._order, self._wary, observations, out := np.empty(masks.shape))
         return out

@@ -18,7 +18,7 @@ from counterplay.core.errors import ForfeitError, unknown
 from counterplay.core.game import Game
 from counterplay.core.interrupts import Interrupted
 from counterplay.core.options import Range, Seconds, checked
-from counterplay.core.registry import GameLike, load
+from counterplay.core.registry import GAMES, GameLike, load
 from counterplay.core.sources import AgentLike, make_agent
 from counterplay.envs.holdem.game import Holdem
 from counterplay.measure.exploitability import exploitability
@@ -82,6 +82,8 @@ def evaluate(
     With `games`, each rung gets that many however long they take, so the result can be repeated.
     Ctrl-C raises `Interrupted`, with the report so far.
     """
+    if isinstance(agent, Game) or (isinstance(agent, str) and agent.partition(":")[0] in GAMES):
+        raise TypeError("evaluate takes the agent first, and then the game")
     game, seed = load(game), rng.checked_seed(seed)
     seconds, timeout = checked("seconds", seconds, Seconds), checked("timeout", timeout, Seconds)
     games = checked("games", games, Annotated[int, Range(1, MAX_GAMES)] | None)

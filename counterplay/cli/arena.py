@@ -76,6 +76,8 @@ def tournament(
     as_json: AsJson = False,
 ) -> None:
     """Rate agents by their games against each other."""
+    if log and log.resolve() in [path.resolve() for path in out or ()]:
+        raise ValueError(f"the report would overwrite the log {log}; give them different names")
     options: dict[str, Any] = {"format": format, "rounds": rounds, "sprt": sprt, "timeout": timeout}
     options |= {"workers": workers, "ray": ray, "log": log, "resume": resume, "progress": True}
     _run(lambda: tournaments.tournament(game, agents, games, seed, **options), out, as_json)

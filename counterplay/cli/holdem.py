@@ -82,7 +82,7 @@ def lbr(
     agent: AgentArgument,
     games: Annotated[int | None, typer.Option(help="1,000 hands by default.")] = None,
     seconds: Annotated[float | None, typer.Option(help="Stop after so long.")] = None,
-    start: Annotated[
+    street: Annotated[
         str | None, typer.Option(help="Only call until the preflop, flop, turn or river.")
     ] = None,
     sizes: Annotated[str, typer.Option(help="Shares of the pot to try; the game's menu.")] = "",
@@ -90,7 +90,12 @@ def lbr(
     as_json: AsJson = False,
 ) -> None:
     """Find a lower bound on a hold'em agent's exploitability, by local best response."""
-    options: dict[str, Any] = {"seconds": seconds, "start": start, "sizes": sizes, "progress": True}
+    options: dict[str, Any] = {
+        "seconds": seconds,
+        "street": street,
+        "sizes": sizes,
+        "progress": True,
+    }
 
     def report(bound: LowerBound) -> None:
         data = {"lower_bound": bound.mean, "interval": bound.interval, "games": bound.result.games}

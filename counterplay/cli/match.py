@@ -1,6 +1,7 @@
 """`counterplay match`"""
 
 import itertools
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,6 +69,8 @@ def command(
         show(as_json, result.to_dict(), str(result))
         if phh:
             phh_writing.write(hands[: result.games], phh)
+            if not keeps_all:
+                warnings.warn(f"{phh} has the first hand alone; a .phhs has all", stacklevel=1)
 
     on_game = record if gif or sgf or phh else None
     options: dict[str, Any] = {"seconds": seconds, "clock": clock, "equity": equity}

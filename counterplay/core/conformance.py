@@ -6,17 +6,20 @@ otherwise be a crash or a wrong score.
 
 import functools
 import math
+from collections import Counter
 
 import numpy as np
 
-from counterplay.core import contract
+from counterplay.core import contract, rng
 from counterplay.core.contract import CHANCE, EVERYONE, MAX_ACTIONS, TERMINAL
 from counterplay.core.game import Game
 from counterplay.core.jit import Array, Rules, kernel
 from counterplay.core.moves import restart, share_of_move
-from counterplay.core.view import View, observation_of
+from counterplay.core.view import View, key_of, observation_of
 
 _GAMES = 20
+_MAX_CHANCE_EVENTS = 10_000  # in a row
+_DRAWS = 2000
 
 
 @kernel
@@ -40,6 +43,17 @@ def _choices(rules: Rules, data: Array, seat: int, out: Array, probabilities: Ar
     return contract.legal(rules, data[0], seat, out)
 
 
+@kernel
+def _distinct(rules: Rules, data: Array, seat: int, out: Array) -> int:
+    return contract.distinct(rules, data[0], seat, out)
+
+
+@kernel
+def _draw_outcomes(rules: Rules, data: Array, stream: Array, out: Array) -> None:
+    for index in range(len(out)):
+        out[index] = contract.sample_chance(rules, data[0], stream)
+
+
 def broken(game: Game, promise: str, position: str) -> ValueError:
     return ValueError(f"{game.spec} breaks the game contract: {promise}, in\n{position}")
 
@@ -48,14 +62,23 @@ class KernelChecker:
     def __init__(self, game: Game, seed: int) -> None:
         self.game, self.rng = game, np.random.default_rng(seed)
         self.data = np.zeros(1, game.state_dtype)
+        self._refills = Counter[bool]()  # of views with secrets: whether resampling changed them
 
     def require(self, holds: object, promise: str) -> None:
         if not holds:
             raise broken(self.game, promise, self.game.text(self.data[0]))
 
     def play(self) -> None:
+        try:
+            self._play()
+        except IndexError as error:
+            hint = "is observation_shape too small, or a field of state_dtype?"
+            position = self.game.text(self.data[0])
+            raise broken(self.game, f"a kernel went out of bounds; {hint}", position) from error
+
+    def _play(self) -> None:
         game, returns = self.game, np.zeros(self.game.num_players)
-        turn, moves = _advance(game.rules, self.data, TERMINAL, 0, returns), 0
+        turn, moves, events = _advance(game.rules, self.data, TERMINAL, 0, returns), 0, 0
         while turn != TERMINAL:
             self.require(
                 EVERYONE <= turn < game.num_players, f"turn() gave {turn}, which is no seat"
@@ -63,15 +86,19 @@ class KernelChecker:
             self.require(
                 turn != EVERYONE or game.simultaneous, "EVERYONE needs simultaneous = True"
             )
-            moves += turn != CHANCE
+            moves, events = (moves, events + 1) if turn == CHANCE else (moves + 1, 0)
             self.require(moves <= game.max_length, "a game is longer than max_length")
+            self.require(events <= _MAX_CHANCE_EVENTS, "it stays chance's turn for ever")
             seats = range(game.num_players) if turn == EVERYONE else [turn]
             value = sum(share_of_move(turn, seat, self.choose(seat)) for seat in seats)
+            if turn != CHANCE:
+                self.check_views()
             turn = _advance(game.rules, self.data, turn, value, returns)
-        span = game.max_return - game.min_return
-        self.require(abs(returns.sum()) <= 1e-9 * span, f"the returns {returns} do not sum to zero")
+            span = game.max_return - game.min_return
+            self.require(abs(returns.sum()) <= 1e-9 * span, f"the totals {returns} do not sum to 0")
         inside = game.min_return <= returns.min() and returns.max() <= game.max_return
         self.require(inside, f"the returns {returns} lie outside min_return and max_return")
+        self.check_views()
 
     def choose(self, seat: int) -> int:
         out, probabilities = np.zeros(MAX_ACTIONS, np.int64), np.zeros(MAX_ACTIONS)
@@ -82,26 +109,59 @@ class KernelChecker:
             total = probabilities[:count].sum()
             self.require(math.isclose(total, 1), f"chance's probabilities sum to {total}")
             self.require(min(out.min(), probabilities.min()) >= 0, "chance has a negative number")
+            if contract.offers(self.game.rules, "sample_chance"):
+                self.check_sampling(out, probabilities[:count])
         else:
             ordered = out[0] >= 0 and out[-1] < self.game.num_actions and (np.diff(out) > 0).all()
             self.require(
                 ordered, f"the legal actions {out} do not rise from 0 to below num_actions"
             )
-            self.check_view(seat)
+            fewer = np.zeros(MAX_ACTIONS, np.int64)
+            fewer = fewer[: _distinct(self.game.rules, self.data, seat, fewer)]
+            self.require(
+                len(fewer) and np.isin(fewer, out).all(), "distinct() is not within legal()"
+            )
         return int(self.rng.choice(out))
 
-    def check_view(self, seat: int) -> None:
-        try:
-            seen = observation_of(self.game, self.data, seat)
-        except IndexError:
-            self.require(False, "observe() went out of bounds; is observation_shape too small?")
-        self.require(0 <= seen.min() <= seen.max() <= 1, "an observation lies outside 0 to 1")
-        view = View(self.game, self.data, seat, ())
-        self.require(
-            np.array_equal(view.observation, seen), "observe() shows what conceal() erases"
+    def check_sampling(self, outcomes: Array, probabilities: Array) -> None:
+        drawn, stream = np.zeros(_DRAWS, np.int64), rng.new_stream(int(self.rng.integers(2**32)))
+        _draw_outcomes(self.game.rules, self.data, stream, drawn)
+        listed, place = np.unique(outcomes, return_inverse=True)
+        counts, expected = (
+            (drawn == listed[:, None]).sum(1),
+            _DRAWS * np.bincount(place, probabilities),
         )
-        other = view.sample_state(int(self.rng.integers(2**32))).view(seat)
-        self.require(other.key == view.key, "resample() changes what the seat knows")
+        is_near = np.abs(counts - expected) <= 7 * np.sqrt(expected) + 12  # wrong once in 10^11
+        self.require(
+            counts.sum() == _DRAWS and is_near.all(),
+            "sample_chance() does not draw as outcomes() says",
+        )
+
+    def check_views(self) -> None:
+        game, keys = self.game, set()
+        for seat in range(game.num_players):
+            seen, view = observation_of(game, self.data, seat), View(game, self.data, seat, ())
+            self.require(0 <= seen.min() <= seen.max() <= 1, "an observation lies outside 0 to 1")
+            is_same = np.array_equal(view.observation, seen)
+            self.require(is_same, "observe() shows what conceal() erases")
+            if game.has_hidden_information:
+                is_same = view.key == key_of(game, self.data, seat)
+                self.require(is_same, "infoset_key() hashes what conceal() erases")
+            if not view.is_terminal:
+                self.check_world(view)
+            keys.add(view.key)
+        self.require(len(keys) == game.num_players, "infoset_key() must hash the seat too")
+
+    def check_world(self, view: View) -> None:
+        world = view.sample_state(int(self.rng.integers(2**32)))
+        self.require(
+            world.view(view.seat).key == view.key, "resample() changes what the seat knows"
+        )
+        erased, true = view.data().tobytes(), self.data.tobytes()
+        self._refills[world.record.tobytes() != erased] += erased != true
+        self.require(
+            self._refills[True] or self._refills[False] < 50, "resample() fills nothing in"
+        )
 
 
 @functools.lru_cache(maxsize=64)

@@ -57,7 +57,7 @@ def naming(path: PathLike) -> Iterator[None]:
 
 
 def write_atomically(path: PathLike, *contents: bytes | memoryview) -> None:
-    target = Path(path)
+    check_writable(target := Path(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     try:

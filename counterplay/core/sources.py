@@ -6,6 +6,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from counterplay.core import spec, storage
@@ -51,6 +52,8 @@ def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
         source, options = text[: colon.start()], spec.parse(text[colon.start() :])[1] | options
     if name == "py":
         agent = make_agent(resolved(source), game, **options)
+    elif source.endswith(".py"):
+        raise ValueError(f"name the agent in {source}, as in py:{Path(source).stem}.choose")
     else:
         kind = "sb3" if zipfile.is_zipfile(source) else storage.kind_of(source)
         agent = built(source, LOADERS[kind], options, game=game, path=source)

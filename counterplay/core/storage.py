@@ -61,6 +61,8 @@ def save(
 
 
 def header_of(path: PathLike) -> dict[str, Any]:
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder; name a file, such as its checkpoint")
     if not Path(path).is_file():
         raise FileNotFoundError(f"there is no file {path}")
     try:

@@ -45,6 +45,10 @@ def observation_of(game: Game, data: Array, seat: int) -> Array:
     return out
 
 
+def key_of(game: Game, data: Array, seat: int) -> int:
+    return int(game.call(_key, data, seat))
+
+
 class View:
     """A snapshot for one seat. It holds its own copy of the state, with the secrets erased."""
 
@@ -91,7 +95,7 @@ class View:
     @property
     def key(self) -> int:
         """The information set as a 64-bit hash."""
-        return self.game.call(_key, self._data, self.seat)
+        return key_of(self.game, self._data, self.seat)
 
     @property
     def infoset(self) -> str:

@@ -44,6 +44,8 @@ class _StateChecker:
         )
         parsed = [game.parse_action(game.action_name(action)) for action in actions]
         self._require(parsed == actions, "two actions have one name")
+        has_spaces = game.simultaneous and any(len(n.split()) != 1 for n in game.action_names)
+        self._require(not has_spaces, "in a simultaneous game, each action's name is one word")
         renamings = np.asarray(game.symmetries).tolist()
         self._require(
             renamings[:1] == [actions] and all(sorted(row) == actions for row in renamings),

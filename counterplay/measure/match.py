@@ -58,6 +58,8 @@ def match(
     Without `batches`, games are played one at a time; without `warn`, forfeits give no warning.
     Ctrl-C raises `Interrupted`, with the result of the finished deals.
     """
+    if not (on_game is None or callable(on_game)):
+        raise TypeError("on_game is a function of each game, such as a list's append")
     game = load(game)
     seats = game.num_players
     if not isinstance(agents, list | tuple) or len(agents) != seats:

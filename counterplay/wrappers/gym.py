@@ -28,6 +28,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     metadata = common.metadata()
 
     def __init__(self, game: GameLike, **settings: Any) -> None:
+        if "num_envs" in settings:
+            raise TypeError("this env is one game; for num_envs, use make_vec or gym_vector_env")
         self._seats = Seats(game, 1, **settings)
         self.game, self.render_mode = self._seats.game, self._seats.render_mode
         self.observation_space = common.observation_box(self.game)

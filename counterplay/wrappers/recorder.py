@@ -3,13 +3,19 @@
 import io
 from collections.abc import Iterable, Iterator
 
-from counterplay.core.errors import OUT_OF_TIME, RESIGNED
+from counterplay.core.errors import OUT_OF_TIME, RESIGNED, brief
 from counterplay.core.files import PathLike, write_atomically
 from counterplay.core.game import Frame
 from counterplay.core.progress import Progress
 from counterplay.measure.referee import PlayedGame
 
 _FIRST_MILLISECONDS, _LAST_MILLISECONDS = 600, 2500
+
+
+def _checked(played: object) -> PlayedGame:
+    if not isinstance(played, PlayedGame):
+        raise TypeError(f"expected a game from match(..., on_game=...) first, not {brief(played)}")
+    return played
 
 
 def _frames(played: PlayedGame) -> Iterator[Frame]:
@@ -30,7 +36,8 @@ def save_gif(played: PlayedGame, path: PathLike) -> None:
     from PIL import Image
 
     frames = [
-        (picture.quantize(64, Image.Quantize.FASTOCTREE), time) for picture, time in _frames(played)
+        (picture.quantize(64, Image.Quantize.FASTOCTREE), time)
+        for picture, time in _frames(_checked(played))
     ]
     pictures, times = zip(*frames, strict=True)
     content = io.BytesIO()
@@ -44,7 +51,7 @@ def save_sgf(played: PlayedGame, path: PathLike) -> None:
     """Write a NoGo game from `match(..., on_game=...)` as SGF."""
     from counterplay.formats import sgf
 
-    reason = next(iter(played.forfeits.values()), RESIGNED)  # who cannot move resigns
+    reason = next(iter(_checked(played).forfeits.values()), RESIGNED)  # who cannot move resigns
     how = {RESIGNED: "R", OUT_OF_TIME: "T"}.get(reason, "F")
     record = sgf.Record(played.state, played.players, f"{'BW'[played.returns[0] < 0]}+{how}")
     write_atomically(path, sgf.to_sgf(record, comment=reason if how == "F" else ""))
@@ -54,6 +61,6 @@ def save_phh(played: PlayedGame | Iterable[PlayedGame], path: PathLike) -> None:
     """Write hold'em hands from `match(..., on_game=...)`: one as `.phh`, or many as `.phhs`."""
     from counterplay.formats import phh_writing
 
-    hands = [played] if isinstance(played, PlayedGame) else played
+    hands = [played] if isinstance(played, PlayedGame) else list(map(_checked, played))
     texts = [phh_writing.to_phh(hand.state, hand.players, hand.forfeits) for hand in hands]
     phh_writing.write(texts, path)

@@ -12,8 +12,9 @@ ENV_IDS: dict[str, str] = {}  # by the game's name
 
 def register_game(name: str, kind: type[Game] | str, env_id: str | None = None) -> None:
     """Let specs name a game; with an `env_id`, let Gymnasium and PettingZoo make it too."""
-    if not (isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Game))):
-        raise TypeError(f"register_game takes a subclass of Game, not {brief(kind)}")
+    is_game = isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Game))
+    if not (isinstance(name, str) and is_game):
+        raise TypeError(f"expected a name and a subclass of Game, not {brief((name, kind))}")
     GAMES.add(name, kind)
     if env_id is None or ENV_IDS.get(name) == env_id:
         return

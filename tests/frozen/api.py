@@ -20,6 +20,9 @@ METHODS = {
     cp.Solution: "save table to_csv",
     cp.OpponentPool: "add remove",
 }
+CONTRACT = """implements action_of below combine CHANCE TERMINAL EVERYONE start turn legal apply
+payoff observe outcomes apply_chance sample_chance conceal resample infoset_key allows
+expected_payoffs distinct playout features"""
 
 
 def _written(parameters):
@@ -40,14 +43,22 @@ def lines():
         thing = getattr(cp, name)
         if thing in (cp.Game, cp.State, cp.View, cp.Solution, cp.MatchResult, cp.PlayedGame):
             yield name  # users are given these, and do not make them
-        elif inspect.ismodule(thing) or (
-            isinstance(thing, type) and issubclass(thing, BaseException)
+        elif thing in (
+            cp.contract,
+            cp.kernel,
+            cp.ForfeitError,
+            cp.IllegalActionError,
+            cp.Interrupted,
         ):
             yield name
         else:
             yield _call(name, thing)
     for kind, names in METHODS.items():
         yield from (_call(f"{kind.__name__}.{name}", getattr(kind, name)) for name in names.split())
+    yield _call("policy_batch", cp.agent("easy", "kuhn").policy_batch)
+    for name in CONTRACT.split():
+        thing = getattr(cp.contract, name)
+        yield f"contract.{name} = {thing}" if name.isupper() else _call(f"contract.{name}", thing)
     for function in (
         *(cp.envs.puyo.resolve, cp.envs.holdem.strength, cp.envs.holdem.category),
         *(cp.envs.holdem.equity, counterplay.sb3.SelfPlay, counterplay.sb3.BoardCNN, train),
@@ -69,5 +80,6 @@ def lines():
     for name, env_id in ENV_IDS.items():
         if env_id.startswith("counterplay/"):
             yield f"env {env_id}: {name}, with the ladder {cp.ladder(name)}"
+            yield f"mcts in {name}: {cp.load(name).search_defaults}"
     for name, command in typer.main.get_command(app).commands.items():
         yield f"counterplay {name} {' '.join(word for p in command.params for word in p.opts)}"

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 
 from counterplay.agents.cfr.solution import Solution
+from counterplay.core.errors import brief
 from counterplay.core.figures import save_figure
 from counterplay.core.files import PathLike
 
 
-def plot_convergence(solutions: Sequence[Solution], path: PathLike) -> None:
+def plot_convergence(solutions: Solution | Sequence[Solution], path: PathLike) -> None:
     """Plot the average's exploitability against iterations and time. Solve with `curve=True`."""
     from matplotlib.figure import Figure
 
+    solutions = [solutions] if isinstance(solutions, Solution) else solutions
     if not solutions:
         raise ValueError("no exploitability was measured, so there is nothing to plot")
     figure = Figure((10, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for solution in solutions:
+        if not isinstance(solution, Solution):
+            raise TypeError(f"expected the results of solve first, not {brief(solution)}")
         if not len(curve := solution.curve):
             raise ValueError(f"{solution} has no curve; solve it with curve=True")
         for column, panel in enumerate(panels):

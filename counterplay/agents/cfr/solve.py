@@ -15,7 +15,7 @@ def solve(
     solver: str | None = None,
     iterations: int | None = None,
     *,
-    resume: Solution | PathLike | None = None,
+    resume: Solution | PathLike | bool | None = None,
     out: PathLike | None = None,
     curve: bool = False,
     progress: bool | None = None,
@@ -29,7 +29,9 @@ def solve(
     minute and at the end. Ctrl-C saves too, and raises `Interrupted` with the strategy so far.
     """
     game = load(game)
-    earlier = None if resume is None else make_agent(resume, game)
+    if resume is True and not (resume := out):
+        raise ValueError("resume=True goes on from the file `out`, so give that too")
+    earlier = make_agent(resume, game) if resume else None
     if earlier is not None and not isinstance(earlier, Solution):
         raise ValueError(f"{earlier} is not the result of a solver, so it cannot be resumed")
     if not isinstance(solver, str | None):

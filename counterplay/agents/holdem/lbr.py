@@ -50,7 +50,7 @@ class LocalBestResponse(Agent):
     game: Holdem
 
     def __init__(
-        self, game: Game, against: Any, start: Round | None = None, sizes: Sequence[PotShare] = ()
+        self, game: Game, against: Any, street: Round | None = None, sizes: Sequence[PotShare] = ()
     ) -> None:
         super().__init__(require_game("lbr", game, Holdem))
         self._model, rules = make_agent(against, game).clone(), self.game.rules
@@ -60,9 +60,9 @@ class LocalBestResponse(Agent):
             )
         # In no-limit, betting early gives up the chance to win more later; the paper waits too.
         usual = 0 if rules.limit or rules.players > 2 else max(rules.rounds - 2, 0)
-        self._start = usual if start is None else get_args(Round).index(start)
-        if self._start >= rules.rounds:
-            raise unknown(f"start for {game.spec}", start, get_args(Round)[: rules.rounds])
+        self._street = usual if street is None else get_args(Round).index(street)
+        if self._street >= rules.rounds:
+            raise unknown(f"street for {game.spec}", street, get_args(Round)[: rules.rounds])
         self._sizes = [*(sizes or rules.menu[: rules.sizes]), ALL_IN]
         self._asked: dict[tuple[int, ...], Array] = {}
 
@@ -95,7 +95,7 @@ class LocalBestResponse(Agent):
     def act(self, view: View) -> int | str:
         self.check(view)
         position, hand = Position.of(view), hand_in(view)
-        if position.round < self._start:
+        if position.round < self._street:
             return CALL
         ranges = self._ranges(position, hand)
         ranges /= ranges.max(axis=1, keepdims=True)

@@ -77,7 +77,7 @@ class Resolver(RangeAgent):
         self,
         game: Game,
         blueprint: Any = "blueprint",
-        start: Literal["river", "turn"] = "river",
+        street: Literal["river", "turn"] = "river",
         iterations: Annotated[int, Range(1, 10**6)] = 150,
         trust: Annotated[float, Range(0, 100)] = 0.3,
     ) -> None:
@@ -87,7 +87,11 @@ class Resolver(RangeAgent):
         if self.game.rules.rounds != ROUNDS:
             raise ValueError(f"resolve needs a river, which {game.spec} lacks; `search` does not")
         self.blueprint = blueprint_from(blueprint, game)
-        self._round, self._iterations, self._trust = 3 if start == "river" else 2, iterations, trust
+        self._round, self._iterations, self._trust = (
+            3 if street == "river" else 2,
+            iterations,
+            trust,
+        )
         self._solved: dict[tuple[int, ...], RangeSolver] = {}
 
     def policies(self, position: Position, hands: Array) -> Array:
