@@ -19,8 +19,9 @@ def plain() -> Iterator[str]:
 
 
 def tuned() -> Iterator[str]:
-    """With the simulations at which both take about equally long."""
+    """In the first row, both take about equally long."""
     yield HEADING
+    yield _row("nogo", "alphazero", "mcts:simulations=50000", 40)
     yield _row("nogo", "alphazero", "mcts:simulations=7000", 200)
 
 

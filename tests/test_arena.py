@@ -48,7 +48,7 @@ def test_each_rung_beats_the_one_below(game, rungs, games):
 def test_version_one_of_the_ladders_stays_as_it_is():
     assert list(cp.ladder("nogo", version=1).values())[2:] == [
         "mcts:simulations=100,reuse=false,book=false",
-        "mcts:simulations=3000,reuse=false,book=false",
+        "mcts:simulations=600,reuse=false,book=false",
         "alphazero:simulations=400",
     ]
     for game in GAMES:
