@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+HIGH_LEVEL := examples.py checkers.py cli.py arena.py self_play.py cache.py
 
 .PHONY: demo test stress bench
 
@@ -12,10 +14,10 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 stress: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(addprefix --ignore tests/test_,$(HIGH_LEVEL))
 	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/test_fuzz.py
 	$(BIN)/pytest --quiet stress
 

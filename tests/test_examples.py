@@ -110,7 +110,7 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     text = page.read_text()
     code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    exec(code.replace("learn(50_000)", "learn(100)"), {})
+    exec(code.replace("learn(50_000", "learn(100"), {})
     for file, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (file or page.name)
         assert target.exists(), file

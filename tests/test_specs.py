@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,3 +67,10 @@ def test_keywords_and_spellings_of_one_game_are_equal():
 def test_bad_specs_name_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
         cp.load(text)
+
+
+def test_a_py_name_leaves_the_import_path_as_it_was(monkeypatch):
+    monkeypatch.syspath_prepend(os.getcwd())
+    before = sys.path.copy()
+    cp.agent("py:tests.helpers.first_legal", "kuhn")
+    assert sys.path == before

@@ -92,13 +92,15 @@ def resolved(thing: Any) -> Any:
     module, _, attribute = path.rpartition(".")
     if not all(part.isidentifier() for part in (*module.split("."), attribute)):
         raise ValueError(f"expected py:module.function, not {brief('py:' + path)}")
-    sys.path.append(os.getcwd())
+    if is_added := (folder := os.getcwd()) not in sys.path:
+        sys.path.append(folder)
     try:
         found = importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ValueError(f"cannot load py:{path}: {error}") from error
     finally:
-        sys.path.remove(os.getcwd())
+        if is_added:
+            sys.path.remove(folder)
     if not hasattr(found, attribute):
         raise unknown(f"name in {module}", attribute, [n for n in vars(found) if n[0] != "_"])
     return getattr(found, attribute)
