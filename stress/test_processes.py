@@ -23,7 +23,7 @@ def work(_=None):
 if __name__ == "__main__":
     first = work()
     with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
-        print({first} == set(pool.map_async(work, range(2)).get(200)), work() == first)
+        print({first} == set(pool.map_async(work, range(2)).get(100)), work() == first)
 """
 FIRST_USE = """
 import counterplay as cp

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
+from counterplay.agents import forking  # noqa: F401
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.jit import Array

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import torch
 
+from counterplay.agents import forking  # noqa: F401
 from counterplay.agents.cfr.mccfr import check_traversal
 from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
