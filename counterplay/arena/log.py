@@ -1,6 +1,7 @@
 """A tournament's log: JSON lines, first its settings, and then each finished job with its games."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,10 @@ from counterplay.core.game import Game
 
 VERSION = 1
 _ARRAYS = {"scores": float, "fingerprints": np.uint64, "seconds": float, "moves": float}
+
+
+def _checksum(entry: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
 
 
 class Log:
@@ -56,9 +61,11 @@ class Log:
             raise ValueError(f"{self._path} is not a tournament's log")
         for name, value in header.items():
             if stored.get(name) != value:
-                raise ValueError(f"{self._path} has {name} {stored.get(name)}, not {value}")
+                raise ValueError(f"{self._path} has {name} {stored.get(name)!r}, not {value!r}")
         for number, entry in lines:
             try:
+                if entry.pop("checksum") != _checksum(entry):
+                    raise ValueError
                 job = Job(*entry["job"])
                 arrays: Any = {name: np.array(entry[name], kind) for name, kind in _ARRAYS.items()}
                 shapes = [(job.deals, self._game.num_players)] * 2 + [(2,)] * 2
@@ -68,7 +75,7 @@ class Log:
                 examples = entry["games"][: 2 * (job.start == 0)]
                 arrays |= {"forfeits": forfeits, "records": examples, "mishap": entry["mishap"]}
                 self.done[job] = Pairing(self._game, job[:2], 1.0, **arrays)
-            except (KeyError, TypeError, ValueError, OverflowError):
+            except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
                 raise ValueError(f"line {number} of {self._path} is damaged") from None
 
     def add(self, job: Job, played: Pairing) -> None:
@@ -80,4 +87,4 @@ class Log:
         }
         entry |= {name: getattr(played, name).tolist() for name in _ARRAYS}
         with naming(self._path), self._path.open("a") as file:
-            file.write(json.dumps(entry) + "\n")
+            file.write(json.dumps(entry | {"checksum": _checksum(entry)}) + "\n")
