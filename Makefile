@@ -4,20 +4,29 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 HIGH_LEVEL := examples.py checkers.py cli.py arena.py self_play.py cache.py
 
-.PHONY: demo test stress bench
+# pip compiles no bytecode here, so let Python keep it: each process would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint quick-tests stress bench
 
 demo: .venv/.package
 	$(BIN)/counterplay demo
 
 test: .venv/.dev
+	$(MAKE) --jobs 2 --no-print-directory lint quick-tests
+
+lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(PYTEST)
+
+quick-tests: .venv/.dev
+	$(PYTEST) -m "not slow"
 
 stress: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(addprefix --ignore tests/test_,$(HIGH_LEVEL))
+	$(PYTEST) -m slow
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(addprefix --ignore tests/test_,$(HIGH_LEVEL))
 	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/test_fuzz.py
 	$(BIN)/pytest --quiet stress
 

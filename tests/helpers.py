@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import counterplay as cp
 
@@ -21,6 +22,11 @@ ENV_IDS = {
 }
 GAMES = [*ENV_IDS, "rps:rounds=4", "kuhn:players=6", "leduc:players=3", "nogo:width=2,height=1"]
 GAMES += ["nolimit-holdem:stacks=900+40+2500+130,antes=10"]
+
+
+def slow(*values):
+    """A further case of a test, which `make test` leaves to `make stress`."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def records(name):

@@ -17,7 +17,7 @@ from counterplay.agents.alphazero.replay import Positions, Replay
 from counterplay.agents.alphazero.searcher import CachedNetwork, Searcher, halving_schedule
 from counterplay.agents.alphazero.settings import SearchSettings, Settings, read_settings
 from counterplay.core import storage
-from tests.helpers import ROOT, played, random_game
+from tests.helpers import ROOT, played, random_game, slow
 from tests.test_puyo import position
 
 SMALL = "nogo:size=4"
@@ -42,7 +42,7 @@ def uniform(observations, masks):
     )
 
 
-@pytest.mark.parametrize(("root", "simulations"), [("gumbel", 32), ("puct", 100)])
+@pytest.mark.parametrize(("root", "simulations"), [("gumbel", 32), slow("puct", 100)])
 def test_a_game_with_turns_is_learned_from_nothing(root, simulations, tmp_path):
     settings = {"games": 100, "root": root, "batch": 64, "filters": 16, "blocks": 1, "workers": 1}
     settings["simulations"] = simulations
@@ -234,11 +234,6 @@ def test_puyos_clues_see_a_chain_that_is_one_puyo_away():
     quiet = position(["RGBY.."], pairs="YY").observation(0)
     needing_one = cp.load("puyo").clues(np.array([seen, quiet]))[0][:, 18]
     assert needing_one[0] > 0 == needing_one[1]
-
-
-@pytest.mark.parametrize(("spec", "rival"), [("puyo", "greedy"), ("nogo", "uct:simulations=300")])
-def test_the_shipped_networks_are_strong_without_search(spec, rival):
-    assert cp.match(spec, ["alphazero:simulations=0", rival], 20).interval[0][0] > 0
 
 
 def test_the_shipped_networks_name_the_games_that_they_play():

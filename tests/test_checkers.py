@@ -14,7 +14,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 import counterplay as cp
-from tests.helpers import ENV_IDS, GAMES
+from tests.helpers import ENV_IDS, GAMES, slow
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # checkers play unmasked actions
 
@@ -51,7 +51,7 @@ def trained(kind, steps):
     return model
 
 
-@pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv, "native"])
+@pytest.mark.parametrize("kind", [DummyVecEnv, slow(SubprocVecEnv), "native"])
 def test_maskable_ppo_learns_to_beat_random(kind):
     assert cp.match("leduc", [trained(kind, 3000), "random"], 4000).interval[0][0] > 0.3
 

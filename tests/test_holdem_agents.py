@@ -13,6 +13,7 @@ from counterplay.agents.holdem.blueprint import SHIPPED
 from counterplay.agents.holdem.position import Position, policies_of
 from counterplay.core import storage
 from counterplay.envs.holdem.cards import as_set, hand_of, parse_cards
+from tests.helpers import slow
 
 SIX = "nolimit-holdem:players=6"
 SHORT = "nolimit-holdem:stacks=800"
@@ -165,7 +166,8 @@ def test_an_odd_bet_is_solved_for_and_concedes_no_more():
         ("limit-holdem", "resolve:iterations=5,street=turn", 4),
         ("nolimit-holdem", "search:traversals=1000", 40),
         ("limit-holdem", "search:traversals=1000", 30),
-        (SIX, "search:traversals=1000", 36),
+        (SIX, "search:traversals=1000", 6),
+        slow(SIX, "search:traversals=1000", 36),
     ],
 )
 def test_searching_agents_answer_any_amounts_legally(game, agent, hands):
@@ -189,7 +191,8 @@ def test_every_way_of_asking_about_a_range_agrees():
 
 
 @pytest.mark.parametrize(
-    ("agent", "exact"), [("always-fold", 0.75), ("always-call", 1.16348), ("always-raise", 3.69769)]
+    ("agent", "exact"),
+    [("always-fold", 0.75), ("always-call", 1.16348), slow("always-raise", 3.69769)],
 )
 def test_local_best_response_stays_below_the_exact_values(agent, exact):
     low, _ = cp.local_best_response("limit-holdem", agent, 500).interval

@@ -14,7 +14,7 @@ from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo import resolve
 from counterplay.envs.puyo.simulator import parse_field, rows_of
 from tests import plain_puyo
-from tests.helpers import played, random_game, records
+from tests.helpers import played, random_game, records, slow
 
 PASS = 22
 STAIRS = {
@@ -64,9 +64,10 @@ def test_any_field_resolves_as_by_flood_fill(columns, scoring):
 
 
 @pytest.mark.parametrize("scoring", ["original", "tsu"])
-def test_ten_thousand_random_games_match_the_plain_version(scoring):
+@pytest.mark.parametrize("games", [500, slow(5000)])
+def test_random_games_match_the_plain_version(scoring, games):
     game, choice = cp.load("puyo", scoring=scoring), random.Random(scoring).choice
-    for seed in range(5000):
+    for seed in range(games):
         state, players = game.new_state(seed), [plain_puyo.Player(), plain_puyo.Player()]
         record, dead, turn = state.record, [False, False], 0
         while not any(dead) and turn < 100:
