@@ -33,12 +33,9 @@ stress: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
 
-.venv/.package: pyproject.toml constraints.txt
+.venv/.dev: EXTRA := [dev]
+.venv/.bench: EXTRA := [bench]
+.venv/.package .venv/.dev .venv/.bench: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) torch==2.13.0
-	$(INSTALL) --editable .
-	touch $@
-
-.venv/.dev .venv/.bench: .venv/.%: .venv/.package
-	$(INSTALL) --editable ".[$*]"
-	touch $@
+	$(INSTALL) torch==2.13.0 --editable ".$(EXTRA)"
+	touch .venv/.package $@

@@ -25,7 +25,7 @@ GAMES += ["nolimit-holdem:stacks=900+40+2500+130,antes=10"]
 
 
 def slow(*values):
-    """A further case of a test, which `make test` leaves to `make stress`."""
+    """One case of a test, marked slow."""
     return pytest.param(*values, marks=pytest.mark.slow)
 
 

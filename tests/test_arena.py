@@ -207,6 +207,7 @@ def test_results_do_not_depend_on_the_workers(options):
     assert len({pairing.sides for pairing in one.pairings}) == (1 if "sprt" in options else 8)
 
 
+@pytest.mark.slow
 def test_a_tournament_on_ray_gives_the_same_results(ray_address):
     here = cp.tournament("kuhn", ["random", "easy"], 200, workers=1)
     assert results(cp.tournament("kuhn", ["random", "easy"], 200, ray=ray_address)) == results(here)

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test, render_test
 
 import counterplay as cp
-from tests.helpers import ROOT
+from tests.helpers import ROOT, slow
 
 
 @pytest.fixture
@@ -23,6 +23,7 @@ def example(capsys, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_train_and_score(example):
     printed = example("train_and_score.py", 4000)
     assert "exploitability" in printed
@@ -37,12 +38,13 @@ def test_the_examples_that_plot(example, name, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "arguments", "rung"),
-    [("repeated_rps.py", [40_000], "medium"), ("batched_loop.py", [100], "random")],
+    [("repeated_rps.py", [40_000], "medium"), slow("batched_loop.py", [100], "random")],
 )
 def test_the_small_training_examples_learn(example, name, arguments, rung):
     assert re.search(rf"{rung} .* \+\S+ \[\+", example(name, *arguments))
 
 
+@pytest.mark.slow
 def test_self_play_saves_its_model_and_report(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "Its rating is" in example("self_play.py", "nogo", 1000, 0.1)

@@ -129,10 +129,11 @@ def test_what_does_not_fit_is_refused():
 
 
 @pytest.mark.parametrize("game", SHIPPED)
-def test_shipped_blueprints_beat_the_baselines_and_any_amounts(game):
-    blueprint = cp.agent("blueprint", game)
-    for rival in "random", "always-call", "always-raise", "random-amounts":
-        assert against_copies(game, blueprint, rival, 3000).interval[0][0] > 0, rival
+@pytest.mark.parametrize(
+    "rival", ["random-amounts", slow("random"), slow("always-call"), slow("always-raise")]
+)
+def test_shipped_blueprints_beat_the_baselines_and_any_amounts(game, rival):
+    assert against_copies(game, "blueprint", rival, 3000).interval[0][0] > 0
 
 
 def test_off_its_tree_the_blueprint_keeps_aces_in_a_raised_pot_of_six():
@@ -199,6 +200,7 @@ def test_local_best_response_stays_below_the_exact_values(agent, exact):
     assert exact / 3 < low <= exact
 
 
+@pytest.mark.slow
 def test_local_best_response_takes_a_users_function_and_more_seats():
     bound = cp.local_best_response("limit-holdem:players=3", lambda observation, mask: 1, 90)
     assert bound.mean > 0

@@ -7,7 +7,7 @@ from scipy import stats
 import counterplay as cp
 from counterplay.measure import referee
 from counterplay.measure.intervals import mean_interval
-from tests.helpers import first_legal, played
+from tests.helpers import first_legal, played, slow
 
 
 def always_raise(observation, mask):
@@ -60,7 +60,7 @@ def test_every_agent_gets_every_seat_on_the_same_cards_and_is_reset():
     ("spec", "agents", "games"),
     [
         ("leduc", ["cfr+:iterations=20", "random"], 400),
-        ("nogo:size=3", ["cfr:iterations=1", "random"], 100),
+        slow("nogo:size=3", ["cfr:iterations=1", "random"], 100),
     ],
 )
 def test_intervals_cover_the_truth(spec, agents, games):

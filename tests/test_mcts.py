@@ -7,7 +7,7 @@ import pytest
 import counterplay as cp
 from counterplay.agents.mcts import pool
 from counterplay.agents.mcts.settings import Settings
-from tests.helpers import played, random_game
+from tests.helpers import played, random_game, slow
 
 
 def minimax(state):
@@ -54,7 +54,7 @@ def test_the_most_visited_move_is_played():
     [
         "rave=true,exploration=0",
         "playout=fused",
-        "playout=balanced",
+        slow("playout=balanced"),
         "selection=tuned,playout=fused",
     ],
 )
