@@ -37,8 +37,9 @@ def test_a_damaged_file_is_refused(saved, damage, message):
 def test_a_file_for_another_game_or_a_newer_format_is_refused(saved, monkeypatch):
     with pytest.raises(ValueError, match="is for kuhn, not kuhn:players=3"):
         cp.agent(saved, "kuhn:players=3")
-    with pytest.raises(FileNotFoundError, match="no file"):
-        cp.agent(saved.with_name("other.safetensors"), "kuhn")
+    for name in ("other", "long" * 100):
+        with pytest.raises(FileNotFoundError, match="no file"):
+            cp.agent(saved.with_name(f"{name}.safetensors"), "kuhn")
     monkeypatch.setattr(storage, "VERSION", storage.VERSION - 1)
     with pytest.raises(ValueError, match="newer format"):
         cp.agent(saved, "kuhn")

@@ -6,9 +6,9 @@ in `aliases`. The entry "checksum" is the CRC-32 of that JSON.
 """
 
 import json
+import os
 import zlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -61,9 +61,9 @@ def save(
 
 
 def header_of(path: PathLike) -> dict[str, Any]:
-    if Path(path).is_dir():
+    if os.path.isdir(path):  # unlike Path, these take a name that no file could have
         raise IsADirectoryError(f"{path} is a folder; name a file, such as its checkpoint")
-    if not Path(path).is_file():
+    if not os.path.isfile(path):
         raise FileNotFoundError(f"there is no file {path}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
