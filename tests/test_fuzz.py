@@ -64,7 +64,13 @@ def first_move(agent, game):
     state = cp.load(game).new_state(0)
     view = state.view(state.to_move[0])
     with contextlib.closing(agent := cp.agent(agent, game)):
-        assert agent.act(view) in view.legal_actions()
+        move = agent.act(view)
+    try:
+        state.checked_action(
+            view.seat, state.game.parse_action(move) if type(move) is str else move
+        )
+    except ValueError as error:
+        pytest.fail(str(error))  # which `refusing` must not take for a refusal of the input
 
 
 @pytest.fixture(scope="module")
