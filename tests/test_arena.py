@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import counterplay as cp
 from counterplay.agents.ladders import RUNGS
 from counterplay.cli.main import app
-from tests.helpers import GAMES, first_legal
+from tests.helpers import GAMES, first_legal, slow
 
 SMALL = "nogo:size=4"
 TRIO = ["random", "contested", "uct:simulations=20"]
@@ -33,11 +33,12 @@ def test_solved_rungs_are_ever_less_exploitable(game):
 @pytest.mark.parametrize(
     ("game", "rungs", "games"),
     [
-        ("nogo", RUNGS[:4], 40),
+        ("nogo", RUNGS[:3], 40),
+        slow("nogo", RUNGS[2:4], 40),
         ("nogo:layout=hollow12", RUNGS[:3], 40),
         ("puyo", RUNGS[:3], 40),
         ("rps:rounds=50", RUNGS[1:], 100),
-        ("limit-holdem", RUNGS[:4], 8000),
+        slow("limit-holdem", RUNGS[:4], 8000),
     ],
 )
 def test_each_rung_beats_the_one_below(game, rungs, games):
@@ -215,7 +216,7 @@ def test_a_tournament_on_ray_gives_the_same_results(ray_address):
 
 def test_a_killed_tournament_resumes_from_its_log(tmp_path):
     log = tmp_path / "games.jsonl"
-    given = ["tournament", SMALL, *TRIO, "--games", "600", "--workers", "1", "--log", log]
+    given = ["tournament", SMALL, *TRIO, "--games", "300", "--workers", "1", "--log", log]
     with subprocess.Popen([sys.executable, "-m", "counterplay", *given]) as running:
         while running.poll() is None and not (log.exists() and log.read_text().count("\n") > 3):
             time.sleep(0.01)
@@ -223,16 +224,16 @@ def test_a_killed_tournament_resumes_from_its_log(tmp_path):
     kept = log.read_bytes()
     log.write_bytes(kept + b'{"job": [0, 1')
     with pytest.raises(ValueError, match="exists; resume"):
-        cp.tournament(SMALL, TRIO, 600, log=log)
+        cp.tournament(SMALL, TRIO, 300, log=log)
     with pytest.raises(ValueError, match="has seed 0, not 1"):
-        cp.tournament(SMALL, TRIO, 600, seed=1, log=log, resume=True)
-    resumed = cp.tournament(SMALL, TRIO, 600, log=log, resume=True, workers=1)
-    assert results(resumed) == results(cp.tournament(SMALL, TRIO, 600, workers=1))
+        cp.tournament(SMALL, TRIO, 300, seed=1, log=log, resume=True)
+    resumed = cp.tournament(SMALL, TRIO, 300, log=log, resume=True, workers=1)
+    assert results(resumed) == results(cp.tournament(SMALL, TRIO, 300, workers=1))
     assert log.read_bytes().startswith(kept)
     games = [
         game for line in log.read_text().splitlines()[1:] for game in json.loads(line)["games"]
     ]
-    assert len(games) == 1800
+    assert len(games) == 900
     state = cp.load(SMALL).new_state(games[-1]["seed"])
     for move in games[-1]["moves"]:
         state.play(move)

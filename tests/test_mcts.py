@@ -53,7 +53,7 @@ def test_the_most_visited_move_is_played():
     "options",
     [
         "rave=true,exploration=0",
-        "playout=fused",
+        slow("playout=fused"),
         slow("playout=balanced"),
         "selection=tuned,playout=fused",
     ],
@@ -121,7 +121,12 @@ def rows_of(words, node, which):
 
 @pytest.mark.parametrize(
     "options",
-    ["threads=8", "threads=8,virtual_loss=false", "trees=2,threads=4", "threads=8,memory=0.5"],
+    [
+        "threads=8",
+        slow("threads=8,virtual_loss=false"),
+        "trees=2,threads=4",
+        "threads=8,memory=0.5",
+    ],
 )
 def test_eight_threads_keep_the_trees_consistent(options):
     agent = cp.agent(

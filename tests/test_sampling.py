@@ -77,7 +77,7 @@ def test_a_reservoir_keeps_a_uniform_sample():
 
 
 @pytest.mark.parametrize(
-    ("game", "bound"), [("kuhn", 0.03), (BIASED, 0.05), slow("kuhn:players=3", 0.05)]
+    ("game", "bound"), [("kuhn", 0.03), slow(BIASED, 0.05), slow("kuhn:players=3", 0.05)]
 )
 def test_deep_cfr_learns(game, bound, tmp_path):
     spec = "deep-cfr:traversals=1000,steps=40,average_steps=500,hidden=32,rate=0.01"
