@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
-PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+# Files go out in order of name: by number of tests, a long one would come last and leave a core idle.
+PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --no-loadscope-reorder
 HIGH_LEVEL := examples.py checkers.py cli.py arena.py self_play.py cache.py
 
 # pip compiles no bytecode here, so let Python keep it: each process would compile torch anew.
