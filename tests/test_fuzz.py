@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import counterplay as cp
 from counterplay.core import options, registry, storage
+from counterplay.core.agent import action_number
 from counterplay.envs.holdem.ranges import parse_range
 from counterplay.formats import acpc
 from counterplay.formats.phh import read_phh
@@ -66,9 +67,7 @@ def first_move(agent, game):
     with contextlib.closing(agent := cp.agent(agent, game)):
         move = agent.act(view)
     try:
-        state.checked_action(
-            view.seat, state.game.parse_action(move) if type(move) is str else move
-        )
+        state.checked_action(view.seat, action_number(state.game, move))
     except ValueError as error:
         pytest.fail(str(error))  # which `refusing` must not take for a refusal of the input
 
