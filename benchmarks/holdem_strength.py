@@ -8,8 +8,8 @@ import numpy as np
 import counterplay as cp
 from benchmarks.strength import against_copies, main, row, score
 from counterplay.agents.holdem.blueprints.blueprint import SHIPPED
-from counterplay.agents.holdem.blueprints.resolve import played_by_blueprint
 from counterplay.agents.holdem.ranges.position import Position
+from counterplay.agents.holdem.resolving.version_one import played_by_blueprint
 from counterplay.kernels.jit import Array
 
 SIX = "nolimit-holdem:players=6"
@@ -50,7 +50,7 @@ def river_exploitabilities(game: str, spots: int) -> Array:
 
     The spots are the rivers that the blueprint reaches against itself, with its own ranges.
     """
-    agent = cp.agent("resolve", game)
+    agent = cp.agent("best:version=1", game)
     found = []
     for number, position in enumerate(itertools.islice(_rivers_reached(agent.blueprint), spots)):
         seat = number % 2

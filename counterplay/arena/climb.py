@@ -5,7 +5,6 @@ A level that wins every game, or loses every game, says little. So the agent pla
 """
 
 import itertools
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from counterplay.arena import ratings
 from counterplay.arena.ratings import Rating
 from counterplay.kernels.jit import Array
+from counterplay.measure.intervals import wilson_interval
 
 _GROWTH = 0.5  # a stint adds this share to the games against its level
 # A level that looks far away by luck gets fewer games to put that right. In simulations, tails of
@@ -33,12 +33,8 @@ class Tally(NamedTuple):
         With few games, Wilson's interval for those is far narrower than a match's own.
         """
         mean, low, high = self.result
-        doubt = ratings.Z**2 / self.games
-        centre = mean / (1 + doubt)
-        margin = math.sqrt(doubt * (1 - mean**2 + doubt)) / (1 + doubt)
-        return Tally(
-            self.games, Rating(mean, max(low, centre - margin), min(high, centre + margin))
-        )
+        least, most = (2 * rate - 1 for rate in wilson_interval((mean + 1) / 2, self.games))
+        return Tally(self.games, Rating(mean, max(low, least), min(high, most)))
 
 
 class Stint(NamedTuple):

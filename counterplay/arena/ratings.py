@@ -10,9 +10,8 @@ import numpy as np
 
 from counterplay.core.game import Game
 from counterplay.kernels.jit import Array
-from counterplay.measure.intervals import TAIL, mean_interval
+from counterplay.measure.intervals import TAIL, Z, mean_interval
 
-Z = 1.959964  # the half-width of a 95% interval, in standard errors
 _ELO = 400 / math.log(10)  # for each unit of log-odds
 _PRIOR_DRAWS = 0.5  # in each pairing, which keep a clean sweep finite
 _PRIOR_SQUARES = _PRIOR_DRAWS / 10  # added to the sum of squares, so that no spread is ever 0

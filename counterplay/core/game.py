@@ -15,7 +15,7 @@ from counterplay.core.hidden_moves import hides_moves
 from counterplay.core.limits import Limits, with_limits
 from counterplay.core.moves import forfeit_return
 from counterplay.core.state import Move, State, whole_number
-from counterplay.kernels.jit import Array, Record, Rules
+from counterplay.kernels.jit import Array, Record, Rules, compiled_for
 from counterplay.support import spec
 from counterplay.support.errors import IllegalActionError, brief
 from counterplay.support.options import parameters
@@ -183,8 +183,7 @@ class Game:
         try:
             compiled = self._compiled[kernel]
         except KeyError:
-            signature = tuple(map(kernel.typeof_pyval, (self.rules, *args)))
-            compiled = self._compiled[kernel] = kernel.compile(signature)
+            compiled = self._compiled[kernel] = compiled_for(kernel, self.rules, *args)
         return compiled(self.rules, *args)
 
     @cached_property

@@ -82,6 +82,11 @@ def kernel(
     return entry
 
 
+def compiled_for(kernel: Any, *args: Any) -> Any:
+    """The kernel's code for the types of these arguments. It does not check those of later ones."""
+    return kernel.compile(tuple(map(kernel.typeof_pyval, args)))
+
+
 def user_kernel(
     function: Any = None,
     /,

@@ -43,8 +43,11 @@ class Estimator:
 
     @staticmethod
     def pays_with(known: Sequence[Agent], is_timed: bool) -> bool:
-        """Whether it saves more games than it costs, for games that are played one at a time."""
-        return True
+        """Whether it saves more games than it costs, for games that are played one at a time.
+
+        At a table of more than two it gains less.
+        """
+        return known[0].game.num_players == 2
 
     def prepare(self, notes: dict[Any, Any]) -> None:
         """Fix the value function. The estimators of a match share `notes`, to save work."""
@@ -67,10 +70,10 @@ def require_possible(agent: Agent, probability: float) -> None:
 def aivat_pays(game: Game, players: Sequence[Agent], is_timed: bool) -> bool:
     """Whether it gives these agents a narrower interval than duplicate play does in the same time.
 
-    Games that are played in batches cost too little for that, and at a bigger table it gains less.
+    Games that are played in batches cost too little for that.
     `is_timed` says that the match ends at a deadline, and not after a number of games.
     """
-    if not game.luck_estimator or game.num_players > 2 or can_play_side_by_side(list(players)):
+    if not game.luck_estimator or can_play_side_by_side(list(players)):
         return False
     known = [player.outside_play() for player in players if not Statement(player).doubt]
     estimator: Any = ESTIMATORS[game.luck_estimator]

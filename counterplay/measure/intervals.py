@@ -7,6 +7,7 @@ import numpy as np
 from counterplay.kernels.jit import Array
 
 TAIL = 0.025  # on each side of a 95% interval
+Z = 1.959964  # its half-width, in standard errors
 
 
 def mean_interval(
@@ -64,6 +65,14 @@ def _greatest_mean(outcomes: Array, shares: Array, bound: float, allowance: floa
         too_far = outcomes.max() + width / math.sqrt(allowance)
         pole = brentq(excess, pole, too_far, xtol=1e-9 * width)
     return float(pole - (shares @ np.sqrt(pole - outcomes)) ** 2 / (1 + allowance))
+
+
+def wilson_interval(rate: float, trials: float) -> tuple[float, float]:
+    """A 95% interval for a chance, from the rate of success in so many trials."""
+    doubt = Z**2 / trials
+    centre = (rate + doubt / 2) / (1 + doubt)
+    margin = math.sqrt(doubt * max(rate * (1 - rate), 0) + doubt**2 / 4) / (1 + doubt)
+    return max(centre - margin, 0), min(centre + margin, 1)
 
 
 def elo_of(mean: float) -> float:

@@ -1,12 +1,12 @@
 """A search's findings, as boards on a screen read them: Leela Zero's lines, and GoGui's labels."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from counterplay.agents.analyst import Analyst
 from counterplay.agents.mcts.analysis import Analysis
+from counterplay.measure.intervals import wilson_interval
 from counterplay.protocols.gtp_server import Wait
 
 # Each is the kind of reply, the label in GoGui's menu, and the command. GoGui draws `pspairs` as
@@ -22,7 +22,6 @@ GOGUI_VISITS = 10_000  # the least that a position is given before it is shown
 
 _USUAL_INTERVAL = 100  # centiseconds
 _WHOLE = 10_000  # a share of 1, in an info line
-_STANDARD_ERRORS = 1.96  # between a win rate and its lower bound
 _REQUEST = re.compile(
     r"( (?P<colour>b|w|black|white))?"
     r"(( interval)? (?P<interval>[0-9]{1,7}))?"
@@ -98,6 +97,5 @@ def _lower_bound(analysis: Analysis, action: int) -> float:
     rate = float(analysis.win_rates[action])
     if analysis.proofs[action]:
         return rate
-    doubt = _STANDARD_ERRORS**2 / max(analysis.visits[action], 1)
-    margin = math.sqrt(doubt * max(rate * (1 - rate), 0) + doubt**2 / 4)
-    return max((rate + doubt / 2 - margin) / (1 + doubt), 0)
+    low, _ = wilson_interval(rate, max(analysis.visits[action], 1))
+    return low

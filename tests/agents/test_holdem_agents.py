@@ -9,7 +9,7 @@ import pytest
 import counterplay as cp
 from benchmarks.holdem_strength import river_exploitabilities
 from counterplay.agents.holdem import betting_tree
-from counterplay.agents.holdem.blueprints import buckets, translation
+from counterplay.agents.holdem.blueprints import bucketing, buckets, textures, translation
 from counterplay.agents.holdem.blueprints.blueprint import SHIPPED
 from counterplay.agents.holdem.ranges.position import Position, policies_of
 from counterplay.core import storage
@@ -33,7 +33,7 @@ def against_copies(game, agent, rival, games, **options):
 
 
 def bucket(hand, board):
-    table = buckets.card_buckets(64)
+    table = bucketing.card_buckets(64)
     return buckets.bucket_of(table, hand_of(*parse_cards(hand)), as_set(parse_cards(board)))
 
 
@@ -47,7 +47,7 @@ def test_buckets_follow_equity_and_ignore_the_names_of_suits():
         hand, board = "".join(cards[:2]), "".join(cards[2:])
         equity, own = cp.envs.holdem.equity(hand, board=board), bucket(hand, board)
         assert size < 5 or own == int(255 * (equity + equity**4) / 2 + 1e-9) // 4
-        assert buckets.card_buckets(64).equities[size - 2, own, 0] == pytest.approx(
+        assert bucketing.card_buckets(64).equities[size - 2, own, 0] == pytest.approx(
             equity, abs=0.15
         )
 
@@ -79,6 +79,35 @@ def test_other_sizes_are_translated_pseudo_harmonically():
     assert (is_half | is_pot).all()
     assert (is_half & ~is_pot).sum() / (is_half ^ is_pot).sum() == pytest.approx(3 / 7, abs=0.15)
     assert answers(100)[:, 0] == pytest.approx(half[:, 0] * 3 / 7)
+
+
+def test_textures_tell_boards_apart_and_give_each_its_own_buckets():
+    def texture(board):
+        return textures.texture_of(as_set(parse_cards(board)))
+
+    flops = "As7d2c", "Ks7d2c", "9s7d2c", "9s7s2c", "9s7s2s", "9s9d2c", "9s8d7c", "9s8s7c"
+    assert len({*map(texture, flops)}) == len(flops)
+    assert texture("Ks7d2c") == texture("Qh3s8d")
+    assert texture("As4d2c") == texture("AsKdTc")  # an ace plays low as well
+    later = "Ks7d2c3h", "Ks7d2c2h", "Ks7s2s3h", "Ks7s2s2h", "Ks7s2s3s", "Ks7s2s3s3h"
+    assert list(map(texture, later)) == list(range(textures.TEXTURES[2]))
+
+    table = bucketing.card_buckets(64, textures=True)
+    for board in "Qs7s2d", "Qs7s2d2h", "Qs7s2d2h9s":
+        hands = np.array([hand_of(*parse_cards(hand)) for hand in ("4c3h", "8d7h", "QdQh")])
+        found = buckets.buckets_on(table, np.array([as_set(parse_cards(board))]), hands)[0]
+        assert (found // 64 == texture(board)).all()
+        assert (np.diff(table.equities[len(board) // 2 - 2, found, 0]) > 0).all()
+
+
+def test_a_blueprint_with_textures_and_further_sizes_learns_and_opens(tmp_path):
+    solver = "blueprint:threads=1,textures=true,early_raises=0.5,cap=2"
+    trained = cp.solve(SHORT, solver, 300_000)
+    trained.save(tmp_path / "textured.safetensors", resumable=False)
+    opened = cp.agent(tmp_path / "textured.safetensors", SHORT)
+    assert opened.abstraction == ([0.5, 1], [1], 3, False, 64, True, [0.5], 2)
+    assert np.array_equal(opened.guide.weights, trained.guide.weights)
+    assert against_copies(SHORT, opened, "always-call", 1000).interval[0][0] > 0
 
 
 def test_a_blueprint_learns_and_resumes_exactly(tmp_path):
@@ -116,8 +145,6 @@ def test_what_does_not_fit_is_refused():
     for game in "nolimit-holdem:blinds=25+50", "limit-holdem:players=3", SHORT:
         with pytest.raises(ValueError, match="blueprints come trained for limit-holdem, "):
             cp.agent("search", game)
-    with pytest.raises(ValueError, match="resolve plays heads-up"):
-        cp.agent("resolve", SIX)
     with pytest.raises(ValueError, match="random is not a blueprint"):
         cp.agent("resolve:blueprint=random", "limit-holdem")
     with pytest.raises(ValueError, match=r"would take about .* and the option memory allows 300"):
@@ -148,42 +175,18 @@ def test_off_its_tree_the_blueprint_keeps_aces_in_a_raised_pot_of_six():
     assert cp.agent("blueprint", game).policies(position, hands)[:, 0].tolist() == [0, 1]
 
 
-def test_resolving_is_less_exploitable_than_its_blueprint():
+def test_the_first_ladders_resolving_is_less_exploitable_than_its_blueprint():
     before, after = river_exploitabilities("nolimit-holdem", 4).T
     assert (after < before / 2).all()
 
 
-def test_an_odd_bet_is_solved_for_and_concedes_no_more():
-    agent, line = cp.agent("resolve", "nolimit-holdem"), ["cbr 300", *["cc"] * 5]
+def test_there_too_an_odd_bet_is_solved_for_and_concedes_no_more():
+    agent, line = cp.agent("best:version=1", "nolimit-holdem"), ["cbr 300", *["cc"] * 5]
     start = Position.of(at(agent.game, None, "KsTh7s4d2s", *line))
     after = Position.of(at(agent.game, None, "KsTh7s4d2s", *line, "cbr 137"))
     (old, _), (new, node) = agent.locate(start, 1), agent.locate(after, 1)
     assert (node, new.nodes["pot"][0]) == (0, 737)
     assert new.value(0, respond=True) < old.value(0, respond=True) + 6
-
-
-@pytest.mark.parametrize(
-    ("game", "agent", "hands"),
-    [
-        ("nolimit-holdem", "resolve:iterations=20", 60),
-        slow("limit-holdem", "resolve:iterations=5,street=turn", 4),
-        ("limit-holdem", "resolve:iterations=2,street=turn", 2),
-        ("nolimit-holdem", "search:traversals=1000", 40),
-        ("limit-holdem", "search:traversals=1000", 30),
-        (SIX, "search:traversals=1000", 6),
-        slow(SIX, "search:traversals=1000", 36),
-    ],
-)
-def test_searching_agents_answer_any_amounts_legally(game, agent, hands):
-    assert against_copies(game, agent, "random-amounts", hands).forfeits == []
-
-
-def test_search_is_sensible_after_limps_and_odd_sizes():
-    agent, others = cp.agent("search:traversals=20000", SIX, seed=0), ["????"] * 5
-    assert agent.policy(at(SIX, [*others, "AsAd"], "", "cc", "cc", "cc"))[2:].sum() > 0.6
-    line = "cc", "cc", "cbr 2345"
-    assert agent.policy(at(SIX, [*others, "7s2d"], "", *line))[0] > 0.9
-    assert agent.policy(at(SIX, [*others, "AsAd"], "", *line))[0] < 0.05
 
 
 def test_every_way_of_asking_about_a_range_agrees():
@@ -219,12 +222,6 @@ def test_only_the_small_blind_limps_and_aces_never_have_to_fold():
     line = "cbr 10000", "cc", "cc"
     assert blueprint.policy(at(SIX, [*others, "AsAh"], "", *line))[1] == 1
     assert blueprint.policy(at(SIX, [*others, "Ks9h"], "", *line))[0] == 1
-
-
-def test_search_answers_a_round_of_hundreds_of_actions():
-    line = [move for to in range(200, 4400, 100) for move in (f"cbr {to}", *["cc"] * 4)]
-    view = at(SIX, None, "", *line)
-    assert cp.agent("search:traversals=200", SIX).act(view) in view.legal_actions()
 
 
 def test_a_short_stack_does_not_count_chips_that_it_cannot_win():

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import counterplay as cp
 from benchmarks.known_spot import FIRST, FLOP, SECOND, TREE
 from counterplay.agents.holdem.postflop.solver import Point
-from counterplay.agents.holdem.ranges.range_solver import reach_met
+from counterplay.agents.holdem.reach import reach_met
 from counterplay.cli.main import app
 from counterplay.envs.holdem.cards import hand_name
 from tests.agents.pairs_of_hands import plain_values

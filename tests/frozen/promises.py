@@ -4,6 +4,10 @@ import ast
 import re
 from typing import NamedTuple
 
+# A plain `resolve` is allowed to get stronger, and does so by beginning a round earlier.
+_RESOLVE = "agent resolve: blueprint='blueprint', street='{}', iterations=150, trust=0.3"
+_STRONGER = {_RESOLVE.format("river"): _RESOLVE.format("turn")}
+
 
 class Parameter(NamedTuple):
     name: str  # with its stars, if it has any
@@ -16,7 +20,11 @@ def broken(released, current):
     """The released lines that no current line keeps. Each argument is a listing's lines."""
     # How a search plays is judged by the frozen play of the rungs.
     promised = [line for line in released if not line.startswith("mcts in ")]
-    return [old for old in promised if not any(_keeps(old, new) for new in current)]
+    return [old for old in promised if not _is_kept(old, current)]
+
+
+def _is_kept(old, current):
+    return any(_keeps(form, new) for form in {old, _STRONGER.get(old, old)} for new in current)
 
 
 def _keeps(old, new):

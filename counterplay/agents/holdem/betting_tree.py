@@ -55,6 +55,7 @@ class Menu(NamedTuple):
     callers: int  # nobody who could raise calls a bet that so many have made or matched
     limps: bool  # whether others than the small blind may call the big blind
     one_round: bool  # whether the tree ends in leaves where the next round would begin
+    most: float  # the greatest share of the pot by which anyone raises, even if all-in
 
     def allow(self, where: Any, shares: Sequence[float], multiples: Sequence[float] = ()) -> None:
         """Make these the sizes at `[round, seat, whether it is a raise]`, which may hold slices."""
@@ -72,10 +73,11 @@ def menu_of(
     callers: int = MAX_PLAYERS,
     limps: bool = True,
     one_round: bool = False,
+    most: float = math.inf,
 ) -> Menu:
     """One with the same shares everywhere. Raises have the sizes of bets, unless they are given."""
     shares, multiples = np.empty((2, ROUNDS, MAX_PLAYERS, 2, _MENU_SIZES))
-    menu = Menu(shares, multiples, cap, callers, limps, one_round)
+    menu = Menu(shares, multiples, cap, callers, limps, one_round, float(most))
     menu.allow(np.s_[:, :, 0], bets)
     menu.allow(np.s_[:, :, 1], bets if raises is None else raises)
     return menu
@@ -140,6 +142,8 @@ def _list_actions(
             count = _insert(actions, count, EXACT + amount)
     if state.raises >= menu.cap and count > first_raise:
         count = _append(actions, first_raise, actions[count - 1])
+    while count > first_raise and share_of(state, seat, actions[count - 1] - EXACT) > menu.most:
+        count -= 1
     if extra > EXACT:
         count = _insert(actions, count, extra)
     return count

@@ -18,7 +18,7 @@ from counterplay.agents.holdem.ranges.position import (
     policies_of,
     ranges_at,
 )
-from counterplay.agents.holdem.ranges.range_solver import unblocked
+from counterplay.agents.holdem.reach import unblocked
 from counterplay.core.agent import Agent, require_game
 from counterplay.core.game import Game
 from counterplay.core.registry import GameLike, load
@@ -174,10 +174,7 @@ class LocalBestResponse(Agent):
     ) -> float:
         """What an action gains over folding. Opponents' ranges are taken to be independent."""
         seat = position.seat
-        folded = position.state["folded"]
-        others = [
-            other for other in range(len(ranges)) if other != seat and not (folded >> other) & 1
-        ]
+        others = [other for other in position.live_seats if other != seat]
         pot, costs = _at_stake(position, action, others)
         folds = self._fold_chances(position, action, ranges, others)
         ranges = ranges[others]

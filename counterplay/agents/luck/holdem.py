@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from counterplay.agents.holdem.betting_tree import line_of
-from counterplay.agents.holdem.blueprints.resolve import Resolver
 from counterplay.agents.holdem.ranges.position import Position, RangeAgent, policies_of
+from counterplay.agents.holdem.resolving.agent import Thinker
+from counterplay.agents.holdem.resolving.version_one import Resolver
 from counterplay.agents.luck import outlooks
 from counterplay.agents.luck.holdem_values import heed_of_cards, values_by, weights_against
 from counterplay.agents.luck.outlooks import MOST_SAMPLES, OUTLOOK, Cards
@@ -40,14 +41,15 @@ class HoldemEstimator(Estimator):
 
     @staticmethod
     def pays_with(known: Sequence[Agent], is_timed: bool) -> bool:
-        """Only a `RangeAgent` is quick to say what it would do with each hand.
+        """Beside an agent that thinks, it is cheap to ask any that answers for many hands at once.
 
-        Even so, a blueprint's hands take five times as long. Before a deadline they may then be so
-        few that the large pots which did not come up widen the interval.
+        A blueprint's hands take five times as long, which pays only heads-up. Before a deadline
+        they may be so few that the large pots which did not come up widen the interval.
         """
-        if is_timed and not any(isinstance(agent, Resolver) for agent in known):
-            return False
-        return all(isinstance(agent, RangeAgent) for agent in known)
+        if any(isinstance(agent, Thinker | Resolver) for agent in known):
+            return all(isinstance(agent, RangeAgent) or agent.policy_batch for agent in known)
+        are_quick = all(isinstance(agent, RangeAgent) for agent in known)
+        return are_quick and known[0].game.num_players == 2 and not is_timed
 
     def prepare(self, notes: dict[Any, Any]) -> None:
         self.weights = {}  # of the value function, by the open seat

@@ -20,7 +20,6 @@ from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, Record, kernel
 from counterplay.kernels.memory import scratch
 
-ANY_HAND = -1
 _UNDEALT = -1  # as a state's node
 
 STATE = np.dtype(
@@ -28,7 +27,7 @@ STATE = np.dtype(
         ("dice", "u8", (1,)),  # left over from the deal
         ("node", "i4"),
         ("strengths", "i4", (MAX_PLAYERS,)),  # of each seat's hand on the final board
-        ("buckets", "u1", (MAX_PLAYERS, ROUNDS)),
+        ("buckets", "u2", (MAX_PLAYERS, ROUNDS)),
         ("choices", "i1", (MAX_PLAYERS,)),  # at a leaf: how each seat will go on
         ("chosen", "i1"),  # a bit for each seat that has said so
     ],
@@ -39,8 +38,6 @@ STATE = np.dtype(
 class Deal(NamedTuple):
     ranges: Array  # [seat, hand], each with a greatest weight of 1
     board: int  # the set of cards that is known at the root
-    seat: int = 0  # which is dealt first,
-    hand: int = ANY_HAND  # and gets this hand
 
 
 @built_in
@@ -52,6 +49,7 @@ class AbstractRules(NamedTuple):
     root: int  # the node at which play starts
     buckets: Buckets
     deal: Deal
+    strides: tuple[int, ...] = (1,) * ROUNDS  # [round]: from a node's row to its next
 
 
 def number_rows(nodes: Array, sizes: Array) -> int:
@@ -60,6 +58,32 @@ def number_rows(nodes: Array, sizes: Array) -> int:
     if ends[-1] < 2**31:  # more than any memory allows
         nodes["row"] = ends - sizes
     return int(ends[-1])
+
+
+class ByBucket(NamedTuple):
+    """Rows in which a bucket's nodes are side by side. A deal then reads far less memory."""
+
+    nodes: Array
+    strides: tuple[int, ...]
+    rows: Array  # [row, as `number_rows` has them]
+
+
+def by_bucket(nodes: Array, buckets: Array) -> ByBucket:
+    """`buckets` is [round]."""
+    nodes = nodes.copy()
+    decisions = np.flatnonzero(nodes["count"])
+    rounds = nodes["round"][decisions]
+    strides = np.bincount(rounds, minlength=ROUNDS)
+    first = sampling.NO_ROW + 1
+    for street in range(ROUNDS):
+        own = decisions[rounds == street]
+        nodes["row"][own[nodes["seat"][own].argsort(kind="stable")]] = first + np.arange(len(own))
+        first += strides[street] * buckets[street]
+
+    sizes = buckets[rounds]
+    bucket = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
+    rows = nodes["row"][decisions].repeat(sizes) + bucket * strides[rounds].repeat(sizes)
+    return ByBucket(nodes, tuple(strides.tolist()), np.append(sampling.NO_ROW, rows).astype("i4"))
 
 
 def method_for(players: int, linear: bool, prune: float = math.inf) -> sampling.Method:
@@ -109,10 +133,8 @@ def apply_chance(rules: AbstractRules, state: Record, seed: int) -> None:
 
     hands = scratch(MAX_PLAYERS, np.int64)
     taken = deal.board
-    for later in range(rules.players):
-        seat = (deal.seat + later) % rules.players
-        is_given = later == 0 and deal.hand != ANY_HAND
-        hands[seat] = deal.hand if is_given else _draw_hand(deal.ranges[seat], taken, state.dice)
+    for seat in range(rules.players):
+        hands[seat] = _draw_hand(deal.ranges[seat], taken, state.dice)
         taken |= HAND_SETS[hands[seat]]
 
     board = deal.board
@@ -142,7 +164,7 @@ def apply(rules: AbstractRules, state: Record, choice: int) -> None:
 @implements(AbstractRules, inline=True)
 def infoset_key(rules: AbstractRules, state: Record, seat: int) -> np.uint64:
     node = rules.nodes[state.node]
-    return np.uint64(node.row + state.buckets[seat, node.round])
+    return np.uint64(node.row + rules.strides[node.round] * state.buckets[seat, node.round])
 
 
 @kernel(inline=True)

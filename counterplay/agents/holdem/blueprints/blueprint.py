@@ -13,11 +13,19 @@ import numpy as np
 
 from counterplay.agents import shipped
 from counterplay.agents.cfr.solution import Solution
-from counterplay.agents.holdem.betting_tree import ALL_IN, Menu, betting_tree, line_of, menu_of
+from counterplay.agents.holdem.betting_tree import (
+    ALL_IN,
+    MAX_DEPTH,
+    Menu,
+    betting_tree,
+    line_of,
+    menu_of,
+)
 from counterplay.agents.holdem.blueprints import abstract_game, translation
+from counterplay.agents.holdem.blueprints.bucketing import card_buckets
 from counterplay.agents.holdem.blueprints.buckets import (
     MAX_BUCKETS,
-    card_buckets,
+    Buckets,
     fingerprint,
     rows_by_round,
 )
@@ -31,6 +39,7 @@ from counterplay.envs.holdem.game import Holdem
 from counterplay.kernels.jit import Array
 from counterplay.support.options import Count
 
+_TURN = 2  # its round
 SHIPPED = {
     "limit-holdem": "limit-2",
     "nolimit-holdem": "nolimit-2",
@@ -45,17 +54,28 @@ class Abstraction(NamedTuple):
     raises: Sequence[float]
     callers: int  # the most players who match one bet
     limps: bool  # whether others than the small blind may call the big blind
-    buckets: int  # in each round from the flop on
+    buckets: int  # on each board
+    textures: bool = False  # whether each texture has buckets of its own
+    early_raises: Sequence[float] = ()  # further sizes, before the turn
+    cap: int = MAX_DEPTH  # after so many bets and raises in a round, only all-in is left
 
-    def menu(self, **limits: Any) -> Menu:
-        bets = [*self.bets, ALL_IN]
+    def menu(self, one_round: bool = False) -> Menu:
         raises = [*self.raises, ALL_IN]
-        return menu_of(bets, raises, callers=self.callers, limps=self.limps, **limits)
+        limits: dict[str, Any] = {"cap": self.cap, "callers": self.callers, "limps": self.limps}
+        menu = menu_of([*self.bets, ALL_IN], raises, one_round=one_round, **limits)
+        menu.allow(np.s_[:_TURN, :, 1], [*raises, *self.early_raises])
+        return menu
+
+    def card_buckets(self) -> Buckets:
+        return card_buckets(self.buckets, self.textures)
+
+    def rows_by_round(self) -> Array:
+        return rows_by_round(self.buckets, self.textures)
 
     def tree(self, game: Holdem) -> tuple[Array, tuple[int, int]]:
         """The nodes, and the shape of a table for them."""
         nodes = betting_tree(game.rules, line_of(game).states, self.menu())
-        sizes = np.where(nodes["count"] > 0, rows_by_round(self.buckets)[nodes["round"]], 0)
+        sizes = np.where(nodes["count"] > 0, self.rows_by_round()[nodes["round"]], 0)
         rows = abstract_game.number_rows(nodes, sizes)
         width = max(int(nodes["count"].max()), 1)
         return nodes, (rows, width)
@@ -69,7 +89,7 @@ class Blueprint(RangeAgent, Solution):
     def __init__(self, game: Game, abstraction: Abstraction, nodes: Array, weights: Array) -> None:
         super().__init__(game)
         self.abstraction = abstraction
-        self.guide = translation.Guide(nodes, weights, card_buckets(abstraction.buckets))
+        self.guide = translation.Guide(nodes, weights, abstraction.card_buckets())
 
     def _declared(self) -> Capabilities:
         return super()._declared()._replace(interleaves=True)
@@ -85,27 +105,24 @@ class Blueprint(RangeAgent, Solution):
         return first_decision(self)
 
     def arrays(self) -> dict[str, Array]:
-        bets, raises, callers, limps, buckets = self.abstraction
+        bets, raises, callers, limps, buckets, textures, early_raises, cap = self.abstraction
         return {
             "bets": np.array(bets, float),
             "raises": np.array(raises, float),
             "abstraction": np.array([callers, limps, buckets, fingerprint(self.guide.buckets)]),
+            "early raises": np.array(early_raises, float),
+            "textures and cap": np.array([textures, cap]),
             "weights": np.frombuffer(zlib.compress(self.guide.weights.data), np.uint8),
         }
 
     @classmethod
     def from_arrays(cls, game: Game, arrays: Parts) -> Self:
-        callers, limps, buckets, trained_on = arrays.array("abstraction", "i8", 4).tolist()
-        if not isinstance(game, Holdem) or not 1 <= buckets <= MAX_BUCKETS or callers < 2:
-            raise ValueError("its abstraction is not one of hold'em")
-        bets = arrays.array("bets", "f8", None).tolist()
-        raises = arrays.array("raises", "f8", None).tolist()
-        if not all(0 < share <= 1000 for share in bets + raises):
-            raise ValueError("its sizes are not shares of the pot")
-        abstraction = Abstraction(bets, raises, callers, bool(limps), buckets)
+        if not isinstance(game, Holdem):
+            raise ValueError("a blueprint is for hold'em")
+        abstraction, trained_on = _stored_abstraction(arrays)
         nodes, shape = abstraction.tree(game)
         weights = _decompressed(arrays["weights"], shape)
-        if trained_on != fingerprint(card_buckets(buckets)):
+        if trained_on != fingerprint(abstraction.card_buckets()):
             raise ValueError("it was trained on other card buckets")
         return cls(game, abstraction, nodes, weights)
 
@@ -133,6 +150,24 @@ class Blueprint(RangeAgent, Solution):
             )
         files = shipped.versions(Path(__file__).with_name("data"), SHIPPED[game.spec])
         return cls.load(game, shipped.chosen("blueprint", files, version))
+
+
+def _stored_abstraction(arrays: Parts) -> tuple[Abstraction, int]:
+    """And the fingerprint of its buckets."""
+    arrays.setdefault("early raises", np.zeros(0))  # which the first files lack
+    arrays.setdefault("textures and cap", np.array([False, MAX_DEPTH]))
+    callers, limps, buckets, trained_on = arrays.array("abstraction", "i8", 4).tolist()
+    textures, cap = arrays.array("textures and cap", "i8", 2).tolist()
+    if not 1 <= buckets <= MAX_BUCKETS or callers < 2 or cap < 1:
+        raise ValueError("its abstraction is not one of hold'em")
+    names = "bets", "raises", "early raises"
+    bets, raises, early = (arrays.array(name, "f8", None).tolist() for name in names)
+    if not all(0 < share <= 1000 for share in bets + raises + early):
+        raise ValueError("its sizes are not shares of the pot")
+    abstraction = Abstraction(
+        bets, raises, callers, bool(limps), buckets, bool(textures), early, cap
+    )
+    return abstraction, trained_on
 
 
 def _decompressed(stored: Array, shape: tuple[int, int]) -> Array:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.holdem.betting_tree import LEAF, MAX_CHILDREN, nearest_action
+from counterplay.agents.holdem.betting_tree import LEAF
 from counterplay.agents.holdem.blueprints import abstract_game
 from counterplay.agents.holdem.blueprints.abstract_game import AbstractRules
-from counterplay.agents.holdem.blueprints.translation import Guide, advise, translate
+from counterplay.agents.holdem.blueprints.translation import Guide, advise, anchor_after
+from counterplay.agents.holdem.blueprints.unfolding import Unfolded, write_advice
 from counterplay.core.contract import MAX_ACTIONS, TERMINAL, built_in, implements
 from counterplay.envs.holdem import betting
 from counterplay.envs.holdem import rules as holdem
@@ -28,7 +29,6 @@ CONTINUATIONS = 4
 _UNCHANGED = 0  # the continuation that is the blueprint itself
 _FIRST_LEANING = 1  # add FOLD, CALL or RAISE for the one that leans that way
 _LEAN = 5.0  # by which a continuation multiplies the probability of its kind of action
-_NEAREST = 0.5  # as the dice of a translation
 
 
 @built_in
@@ -36,67 +36,33 @@ class RoundRules(NamedTuple):
     abstract: AbstractRules
     holdem: HoldemRules
     guide: Guide
-    states: Array  # [node]: the real game's state; and last, one to play on
-    anchors: Array  # [node]: its translation into the blueprint's tree
-    buckets: int  # how many there are in this round
-
-
-@kernel(inline=True)
-def _anchor_after(guide: Guide, anchor: int, state: Record, action: int) -> int:
-    node, _ = translate(guide.nodes, anchor, state, action, _NEAREST)
-    return node
-
-
-@kernel
-def anchor_of(guide: Guide, states: Array, actions: Array) -> int:
-    """The blueprint's node at the end of a line."""
-    node = 0
-    for step, action in enumerate(actions):
-        node = _anchor_after(guide, node, states[step], action)
-    return node
-
-
-@kernel
-def unfold(rules: RoundRules) -> None:
-    """Fill in `states` and `anchors`, from the root's."""
-    for number in range(1, len(rules.abstract.nodes)):
-        node = rules.abstract.nodes[number]
-        state = rules.states[number]
-        copy_record(state, rules.states[node.parent])
-        anchor = rules.anchors[node.parent]
-        rules.anchors[number] = _anchor_after(rules.guide, anchor, state, node.action)
-        holdem.apply(rules.holdem, state, node.action)
-        holdem.deal_any(rules.holdem, state)
+    tree: Unfolded
+    first_bucket: int  # on this board
+    buckets: int  # how many there are on it
 
 
 @kernel
 def warm_start(rules: RoundRules, visits: float, regrets: Array, average: Array) -> None:
     """Begin as if the blueprint's play had been right for so many visits to each row."""
-    policy = scratch(MAX_ACTIONS, np.float64)[: RAISE + rules.holdem.sizes + 1]
-    numbered = scratch(MAX_CHILDREN, np.int64)
-    for number, node in enumerate(rules.abstract.nodes):
-        state = rules.states[number]
+    for number, node in enumerate(rules.tree.nodes):
+        first = node.row + rules.first_bucket
         pot = node.pot / rules.holdem.big_blind
         if node.seat == LEAF:
             rows = rules.buckets * popcount(_choosers(rules, number))
-            regrets[node.row : node.row + rows, _UNCHANGED] = pot
-        if not node.count:
-            continue
-        for choice in range(node.count):
-            action = rules.abstract.nodes[node.first + choice].action
-            numbered[choice] = nearest_action(rules.holdem, state, action)
-        for bucket in range(rules.buckets):
-            advise(rules.holdem, rules.guide, rules.anchors[number], state, bucket, policy)
-            for choice in range(node.count):
-                weight = visits * policy[numbered[choice]]
-                regrets[node.row + bucket, choice] = weight * pot
-                average[node.row + bucket, choice] = weight
+            regrets[first : first + rows, _UNCHANGED] = pot
+        if node.count:
+            own = average[first : first + rules.buckets]
+            write_advice(rules.holdem, rules.guide, rules.tree, number, rules.first_bucket, own)
+            for bucket in range(rules.buckets):
+                for choice in range(node.count):
+                    own[bucket, choice] *= visits
+                    regrets[first + bucket, choice] = own[bucket, choice] * pot
 
 
 @kernel(inline=True)
 def _choosers(rules: RoundRules, leaf: int) -> int:
     """A bit for each seat that picks a continuation at this leaf."""
-    return int(rules.states[leaf].due)
+    return int(rules.tree.states[leaf].due)
 
 
 @implements(RoundRules, inline=True)
@@ -171,9 +137,9 @@ def payoff(rules: RoundRules, state: Record, seat: int) -> float:
     if not _is_at_leaf(rules, state):
         return abstract_game.payoff(rules.abstract, state, seat)
     policy = scratch(MAX_ACTIONS, np.float64)[: RAISE + rules.holdem.sizes + 1]
-    real = rules.states[-1]
-    copy_record(real, rules.states[state.node])
-    anchor = rules.anchors[state.node]
+    real = rules.tree.states[-1]
+    copy_record(real, rules.tree.states[state.node])
+    anchor = rules.tree.anchors[state.node]
     dice = scratch(1, np.uint64)
     dice[0] = state.dice[0]
     while real.turn != TERMINAL and not (real.folded >> seat) & 1:
@@ -183,7 +149,7 @@ def payoff(rules: RoundRules, state: Record, seat: int) -> float:
         action = rng.pick(dice, policy)
         if action >= RAISE:
             action = EXACT + betting.raise_of(rules.holdem, real, real.turn, action)
-        anchor = _anchor_after(rules.guide, anchor, real, action)
+        anchor = anchor_after(rules.guide, anchor, real, action)
         holdem.apply(rules.holdem, real, action)
         holdem.deal_any(rules.holdem, real)
     return abstract_game.gain_at(rules.abstract, state, real, seat)

@@ -18,6 +18,7 @@ from counterplay.kernels.jit import Array, Real, Record, kernel
 from counterplay.kernels.memory import scratch
 
 OFF_TREE = -1  # as a node: the hand has taken a turn that the tree lacks
+_NEAREST = 0.5  # as the dice of a translation
 _COUNTED_RAISES = 3  # in a round, when it plays by equity
 
 
@@ -66,6 +67,22 @@ def translate(
             return (lower if is_lower else child), 0.0
         lower = child
     return lower, 0.0
+
+
+@kernel(inline=True)
+def anchor_after(guide: Guide, anchor: int, state: Record, action: int) -> int:
+    """An *anchor* is the node for a real position, if each raise is taken for the nearest size."""
+    node, _ = translate(guide.nodes, anchor, state, action, _NEAREST)
+    return node
+
+
+@kernel
+def anchor_of(guide: Guide, line: Line) -> int:
+    """That of the end of a line, or OFF_TREE."""
+    node = 0
+    for step, action in enumerate(line.actions):
+        node = anchor_after(guide, node, line.states[step], action)
+    return node if _is_at(guide.nodes, node, line.states[-1]) else OFF_TREE
 
 
 @kernel

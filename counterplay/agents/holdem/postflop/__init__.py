@@ -15,10 +15,12 @@ the tables of regrets and of the average strategy are kept for each *deal* of th
 
     streets.py    the tree, laid out for the walk
     deals.py      the cards to come, without those that differ only in suits
+    pools.py      the cards that play alike, since their suits can make no flush
     tables.py     the arrays that the kernels share
     endings.py    step 2
     decisions.py  steps 1 and 3
     walk.py       the three steps, over all the deals
     crew.py       the threads of a walk
     solver.py     the Python side
+    safe.py       the same for an agent, which must not give its opponent more than before
 """

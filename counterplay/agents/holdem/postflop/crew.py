@@ -1,18 +1,20 @@
 """`Crew`: the threads of a walk, which share out the next cards."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
 from counterplay.agents.holdem.postflop.tables import Space, Walk
 from counterplay.agents.holdem.postflop.walk import Job, Part, walk_part
-from counterplay.kernels.jit import Array
+from counterplay.kernels.jit import Array, compiled_for
 from counterplay.kernels.memory import aligned_zeros
 from counterplay.kernels.simd import LANES
 from counterplay.support.threads import in_slices
 
 _OPENING = Part(opens=True, first=0, end=0, closes=False)
 _CLOSING = Part(opens=False, first=0, end=0, closes=True)
+_COMPILED: dict[int, Any] = {}  # by the bytes of a number in the tables
 
 
 class Crew:
@@ -34,11 +36,11 @@ class Crew:
         main.reach[: len(reach)] = reach
         main.reach[len(reach) : self._width] = 0
         if helpers and walk.deal == 0:
-            walk_part(job, walk, main, _OPENING)
+            _walk_part(job, walk, main, _OPENING)
             self._walk_later_deals(job, walk)
-            walk_part(job, walk, main, _CLOSING)
+            _walk_part(job, walk, main, _CLOSING)
         else:
-            walk_part(job, walk, main, self._whole)
+            _walk_part(job, walk, main, self._whole)
         return main.values.reshape(-1, self._width)
 
     def _walk_later_deals(self, job: Job, walk: Walk) -> None:
@@ -50,11 +52,19 @@ class Crew:
             space.sources[:] = main.sources
 
         def work(thread: int, _: int) -> None:
-            walk_part(job, walk, self._spaces[thread], self._parts[thread])
+            _walk_part(job, walk, self._spaces[thread], self._parts[thread])
 
         in_slices(work, len(self._parts), len(self._parts))
         for space in helpers:
             main.values[shared] += space.values[shared]
+
+
+def _walk_part(job: Job, walk: Walk, space: Space, part: Part) -> None:
+    """Working out so many types would take as long as the walk of a small river does."""
+    size = job.tables.regrets.itemsize
+    if size not in _COMPILED:
+        _COMPILED[size] = compiled_for(walk_part, job, walk, space, part)
+    _COMPILED[size](job, walk, space, part)
 
 
 def _shared_out(deals: Array, threads: int) -> list[Part]:

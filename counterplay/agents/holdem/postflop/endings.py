@@ -4,6 +4,8 @@ A hand wins from all weaker hands, so a showdown is one sweep from the weakest h
 running sum of the reach. A sum for each card takes out the hands that share a card with ours. Each
 step of that sweep needs the one before, so the lanes of a pack hold 16 endings, and not 16 hands.
 A *block* is such a pack for each slot.
+
+Where cards are pooled, a slot has the reach of all its hands together, and the value of any one.
 """
 
 import numpy as np
@@ -14,7 +16,16 @@ from counterplay.core.contract import TERMINAL
 from counterplay.envs.holdem.cards import DECK
 from counterplay.kernels.jit import Array, Record, kernel
 from counterplay.kernels.memory import scratch, window
-from counterplay.kernels.simd import LANES, SQUARE, Pack, load, splat, store, transpose
+from counterplay.kernels.simd import (
+    LANES,
+    SQUARE,
+    Pack,
+    load,
+    multiply_add,
+    splat,
+    store,
+    transpose,
+)
 
 _BLOCK = MOST_SLOTS * LANES
 _BY_CARD = DECK * LANES
@@ -22,13 +33,13 @@ _TWO_PACKS = 2 * LANES
 
 
 @kernel(inline=True)
-def _add(entry: Record, reach: Array, by_card: Array, total: Pack) -> Pack:
+def _add(entry: Record, deal: Record, reach: Array, by_card: Array, total: Pack) -> Pack:
     """Count one of the other seat's hands in the running sums, and return the new total."""
     own = load(reach, entry.slot)
     low = np.int64(entry.low)
     high = np.int64(entry.high)
-    store(by_card, low, load(by_card, low) + own)
-    store(by_card, high, load(by_card, high) + own)
+    store(by_card, low, multiply_add(own, splat(deal.shares[low]), load(by_card, low)))
+    store(by_card, high, multiply_add(own, splat(deal.shares[high]), load(by_card, high)))
     return total + own
 
 
@@ -38,11 +49,32 @@ def _met(entry: Record, by_card: Array, total: Pack) -> Pack:
     return total - load(by_card, entry.low) - load(by_card, entry.high)
 
 
+@kernel(inline=True)
+def _share_of_slot(entry: Record, deal: Record) -> Pack:
+    """One over the number of its hands."""
+    share = deal.shares[entry.low]
+    if entry.low == entry.high:
+        return splat(2 * share * share / (1 - share))
+    return splat(share * deal.shares[entry.high])
+
+
+@kernel
+def _take_out_card(entries: Array, deal: Record, block: Array) -> None:
+    """Scale each slot by the share of its hands that lack the pooled card which was dealt."""
+    if deal.copies > 1:
+        for entry in entries:
+            held = int(entry.low == deal.card) + int(entry.high == deal.card)
+            if held:
+                store(block, entry.slot, load(block, entry.slot) * splat(1 - held / deal.copies))
+
+
 @kernel
 def _sweep(
-    own: Array, others: Array, twins: Array, stakes: Array, reach: Array, values: Array
+    deal: Record, walker: Seat, rival: Seat, stakes: Array, reach: Array, values: Array
 ) -> None:
     """Fill a block of values from one of reach. `stakes` has a pack of swings, and one of gains."""
+    own = walker.entries[deal.number]
+    others = rival.entries[deal.number]
     by_card = scratch(_BY_CARD, np.float32)
     by_card[:] = 0
     total = splat(0)
@@ -54,19 +86,19 @@ def _sweep(
     while own[rank].strength != BLOCKED:
         strength = own[rank].strength
         while others[other].strength < strength:
-            total = _add(others[other], reach, by_card, total)
+            total = _add(others[other], deal, reach, by_card, total)
             other += one
         tied = rank
         while own[rank].strength == strength:
             store(values, own[rank].slot, _met(own[rank], by_card, total))
             rank += one
         while others[other].strength == strength:
-            total = _add(others[other], reach, by_card, total)
+            total = _add(others[other], deal, reach, by_card, total)
             other += one
         for entry in window(own, tied, rank - tied):
             store(values, entry.slot, load(values, entry.slot) + _met(entry, by_card, total))
     while others[other].strength != BLOCKED:
-        total = _add(others[other], reach, by_card, total)
+        total = _add(others[other], deal, reach, by_card, total)
         other += one
 
     # Less all the reach that it meets, that leaves its wins minus its losses.
@@ -75,14 +107,15 @@ def _sweep(
     for entry in own[:rank]:
         met = _met(entry, by_card, total)
         margin = load(values, entry.slot) - met
-        store(values, entry.slot, swing * margin + gain * (met + load(reach, twins[entry.slot])))
+        twin = load(reach, walker.twins[entry.slot]) * _share_of_slot(entry, deal)
+        store(values, entry.slot, swing * margin + gain * (met + twin))
     for entry in own[rank:]:
         store(values, entry.slot, splat(0))
 
 
 @kernel
 def _settle_lanes(
-    deal: int, walker: Seat, other: Seat, space: Space, starts: Array, stakes: Array
+    deal: Record, walker: Seat, other: Seat, space: Space, starts: Array, stakes: Array
 ) -> None:
     """`starts[lane]` is where that ending's reach is, and `starts[LANES + lane]` its values."""
     reach = scratch(_BLOCK, np.float32)
@@ -97,7 +130,9 @@ def _settle_lanes(
             transpose(space.reach, (rows, slot), reach, (in_block, slot * LANES + lane))
     for slot in range(len(walker.twins), walker.packs * LANES):
         store(values, slot, splat(0))
-    _sweep(walker.entries[deal], other.entries[deal], walker.twins, stakes, reach, values)
+    _take_out_card(other.entries[deal.number], deal, reach)
+    _sweep(deal, walker, other, stakes, reach, values)
+    _take_out_card(walker.entries[deal.number], deal, values)
     for lane in range(0, LANES, SQUARE):
         rows = window(starts, LANES + lane, SQUARE)
         for slot in range(0, walker.packs * LANES, SQUARE):
@@ -105,7 +140,7 @@ def _settle_lanes(
 
 
 @kernel
-def settle(steps: Array, deal: int, walker: Seat, other: Seat, space: Space) -> None:
+def settle(steps: Array, deal: Record, walker: Seat, other: Seat, space: Space) -> None:
     """Find the walker's values at the endings among these steps."""
     starts = scratch(_TWO_PACKS, np.int64)
     stakes = scratch(_TWO_PACKS, np.float32)

@@ -10,6 +10,7 @@ import numpy as np
 from counterplay.agents.holdem.boards import RENAMED
 from counterplay.agents.holdem.postflop import deals, streets
 from counterplay.agents.holdem.postflop.crew import Crew
+from counterplay.agents.holdem.postflop.pools import NO_POOLS, Pools
 from counterplay.agents.holdem.postflop.tables import (
     FOLLOW,
     LEARN,
@@ -22,12 +23,13 @@ from counterplay.agents.holdem.postflop.tables import (
     Walk,
 )
 from counterplay.agents.holdem.postflop.walk import Job
-from counterplay.agents.holdem.ranges.range_solver import MEMORY, check_memory, reach_met, unblocked
+from counterplay.agents.holdem.reach import reach_met, unblocked
 from counterplay.core.storage import Parts
 from counterplay.envs.holdem.cards import BOARD_SIZES, HANDS, as_set
 from counterplay.kernels.jit import Array
 from counterplay.kernels.memory import aligned_zeros
 from counterplay.kernels.simd import LANES, has_float16
+from counterplay.support.memory import MEMORY, check_memory
 
 _MOST_VALUE = 250  # of a hand at any node, in the tables' unit, which suits the range of float16
 _ALL_STEPS = 2**31
@@ -61,6 +63,7 @@ class Solver:
 
     Values are in chips: what a seat takes from the pot, less what it puts in from that point on.
     Its `memory`, in bytes, is known at once, and is not used until the first iteration.
+    With `pools`, each hand has the mean weight of its slot, and there can be no locks.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Solver:
         ranges: Array,
         *,
         locks: Sequence[Lock] = (),
+        pools: Pools = NO_POOLS,
         bits: int = 32,
         threads: int = 1,
         memory: float = MEMORY,
@@ -78,14 +82,16 @@ class Solver:
             raise ValueError("bits=16 needs the F16C instructions, which this processor lacks")
         self.nodes = nodes
         self.board = list(board)
-        self.ranges = ranges * unblocked(as_set(self.board))
+        self.pools = pools
+        self.ranges = np.stack([*map(pools.evened, ranges * unblocked(as_set(self.board)))])
         self.locks = locks
         self.iterations = 0
-        self._hands = [np.flatnonzero(weights) for weights in self.ranges]  # [seat][slot]
+        totals = [pools.totals(weights) for weights in self.ranges]
+        self._hands = [np.flatnonzero(weights) for weights in totals]  # [seat][slot]
         self._packs = [len(hands) // LANES + 1 for hands in self._hands]
-        self._weights = [weights[weights > 0] for weights in self.ranges]  # [seat][slot]
+        self._weights = [weights[weights > 0] for weights in totals]  # [seat][slot]
 
-        self._deals = deals.deals_of(self.board, self._renamings())
+        self._deals = deals.deals_of(self.board, self._renamings(), pools)
         sizes = streets.table_rows(nodes)[self._deals["street"]] * self._packs  # [deal, seat]
         self._deals["table"] = sizes.cumsum().reshape(sizes.shape) - sizes
         numbers = int(sizes.sum()) * LANES  # of a table
@@ -108,6 +114,8 @@ class Solver:
 
     def _renamings(self) -> Array:
         """[renaming]: whether it changes nothing in the spot."""
+        if self.pools is not NO_POOLS:
+            return np.arange(len(RENAMED)) == 0
         keeps = deals.renamings_that_keep(self.board, self.ranges)
         for lock in self.locks:
             keeps &= deals.renamings_that_keep([], [lock.policy])
@@ -120,7 +128,7 @@ class Solver:
         return Seat(
             number=seat,
             packs=self._packs[seat],
-            entries=deals.ranked(self._deals, hands),
+            entries=deals.ranked(self._deals, hands, self.pools),
             twins=self._slots(1 - seat)[hands],
             images=self._slots(seat).take(RENAMED[:, hands]),
         )
@@ -130,7 +138,10 @@ class Solver:
         hands = self._hands[seat]
         slots = np.full(HANDS, len(hands), np.uint16)
         slots[hands] = np.arange(len(hands))
-        return slots
+        return slots[self.pools.stand_ins]
+
+    def _place_of(self, point: Point) -> deals.Place:
+        return deals.place_of(self._deals, self.pools.leaders[list(point.cards)].tolist())
 
     @property
     def layout(self) -> int:
@@ -158,7 +169,7 @@ class Solver:
         is_locked = np.zeros((len(locks), MOST_SLOTS), np.float32)
         for number, (point, policy) in enumerate(self.locks):
             hands = self._hands[self.seat_at(point)]
-            locks[number] = deals.place_of(self._deals, point.cards).deal, point.node
+            locks[number] = self._place_of(point).deal, point.node
             is_locked[number, : len(hands)] = policy[hands].any(axis=1)
 
         in_kernels = np.uint16 if self.regrets.dtype == np.float16 else np.float32
@@ -176,7 +187,7 @@ class Solver:
         for point, policy in self.locks:
             by_slot = policy[self._hands[self.seat_at(point)]]
             slots = np.flatnonzero(by_slot.any(axis=1))
-            place = deals.place_of(self._deals, point.cards)
+            place = self._place_of(point)
             for table in self.regrets, self.average:
                 rows = self._rows(table, point.node, place.deal)
                 rows[slots // LANES, :, slots % LANES] = by_slot[slots]
@@ -196,8 +207,11 @@ class Solver:
             step=_ALL_STEPS,
         )
         for seat in range(2):
-            self._crew.walk(self._jobs[seat], walk, self._weights[1 - seat])
-            self._impose_locks()
+            self._learn(seat, walk)
+
+    def _learn(self, seat: int, walk: Walk) -> None:
+        self._crew.walk(self._jobs[seat], walk, self._weights[1 - seat])
+        self._impose_locks()
 
     def best_value(self, seat: int) -> float:
         """What a best response to the other's average strategy wins, over both ranges."""
@@ -236,7 +250,7 @@ class Solver:
 
     def policy(self, point: Point) -> Array:
         """[hand, action]"""
-        place = deals.place_of(self._deals, point.cards)
+        place = self._place_of(point)
         rows = self._rows(self.average, point.node, place.deal)
         slots = self._slots(self.seat_at(point))[place.hands]
         weights = rows[slots // LANES, :, slots % LANES].astype(float).clip(0)
@@ -256,19 +270,25 @@ class Solver:
             node = parent
         return ranges
 
-    def values(self, seat: int, point: Point = START) -> tuple[Array, Array]:
+    def values(
+        self, seat: int, point: Point = START, responds: bool = False
+    ) -> tuple[Array, Array]:
         """The seat's value there by [hand], and by [hand, action] if it is to act.
 
-        Both play their average strategies. A hand that meets almost none of the other's has NaN.
+        Both play their average strategies, unless the seat `responds` as well as it can. A hand
+        that meets almost none of the other's has NaN.
         """
-        place = deals.place_of(self._deals, point.cards)
+        place = self._place_of(point)
         step = self._step_of(point.node)
-        walk = Walk(FOLLOW, _WHOLE, _WHOLE, _WHOLE, deal=place.deal, step=step)
+        mode = RESPOND if responds else FOLLOW
+        walk = Walk(mode, _WHOLE, _WHOLE, _WHOLE, deal=place.deal, step=step)
         by_place = self._crew.walk(self._jobs[seat], walk, self._weights[1 - seat])
 
         own = self._streets.steps[step]
         children = range(own["first"], own["first"] + own["count"]) if own["seat"] == seat else []
         found = by_place[[own["place"], *children]][:, self._slots(seat)[place.hands]]
+        for card in point.cards:
+            found /= self.pools.left_by(card)
         others = self.ranges_at(point)[1 - seat]
         met = reach_met(others)
         met[met <= _LEAST_MET * others.sum()] = np.nan

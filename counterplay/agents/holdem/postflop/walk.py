@@ -79,7 +79,7 @@ def _close(job: Job, walk: Walk, space: Space, deal: Record) -> None:
         for step in steps:
             if step.seat == PORTAL:
                 _make_symmetric(job.walker.images, deal.renamings, _values_at(job, space, step))
-    settle(steps, deal.number, job.walker, job.other, space)
+    settle(steps, deal, job.walker, job.other, space)
     ascend(steps, deal, job.walker, job.tables, walk, space)
 
 
@@ -91,7 +91,7 @@ def _walk_river(job: Job, walk: Walk, space: Space, deal: Record) -> None:
             return
         steps = _steps_of(streets, batch)
         descend(steps, deal, job.other, job.tables, walk, space)
-        settle(steps, deal.number, job.walker, job.other, space)
+        settle(steps, deal, job.walker, job.other, space)
         ascend(steps, deal, job.walker, job.tables, walk, space)
 
 

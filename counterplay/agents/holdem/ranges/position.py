@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from counterplay.agents.holdem.betting_tree import Line, line_of, nearest_action
-from counterplay.agents.holdem.ranges.range_solver import RangeSolver, unblocked
+from counterplay.agents.holdem.ranges.range_solver import RangeSolver
+from counterplay.agents.holdem.reach import unblocked
 from counterplay.core.agent import Agent, action_number, checked_policy, policies
 from counterplay.core.view import View
 from counterplay.envs.holdem.betting import CALL, EXACT
@@ -56,6 +57,12 @@ class Position:
         return int(self.state["round"])
 
     @property
+    def live_seats(self) -> list[int]:
+        """Those that have not folded."""
+        folded = int(self.state["folded"])
+        return [seat for seat in range(self.game.num_players) if not folded >> seat & 1]
+
+    @property
     def shown(self) -> tuple[int, ...]:
         """The cards that are on the board in this round."""
         return self.cards[: BOARD_SIZES[self.round]]
@@ -96,10 +103,12 @@ class Position:
         children = nodes["action"][first : first + nodes["count"][node]]
         return list(map(self.numbered, children))
 
+    def by_number(self, nodes: Array, node: int, policy: Array) -> Array:
+        """[hand, numbered action], from a policy by [hand, child] at this position's node."""
+        return policy @ np.eye(self.game.num_actions)[self.choices(nodes, node)]
+
     def from_solver(self, solver: RangeSolver, node: int) -> Array:
-        """[hand, numbered action]: a solver's policy at this position's node."""
-        choices = np.eye(self.game.num_actions)[self.choices(solver.nodes, node)]
-        return solver.policy(node, self.board) @ choices
+        return self.by_number(solver.nodes, node, solver.policy(node, self.board))
 
     def view(self, hand: int) -> View:
         """That of the seat to move, if it held this hand."""

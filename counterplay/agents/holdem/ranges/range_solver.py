@@ -7,52 +7,25 @@ at the *portals*, the nodes where those cards are dealt.
 
 import copy
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 from counterplay.agents.cfr.gadgets import Gadget
 from counterplay.agents.holdem import boards
 from counterplay.agents.holdem.ranges import range_walk
 from counterplay.agents.holdem.ranges.range_walk import FOLLOW, LEARN, RESPOND, Space, Stage, Walk
+from counterplay.agents.holdem.reach import reach_met, unblocked
 from counterplay.core.contract import TERMINAL
-from counterplay.envs.holdem.cards import DECK, HAND_CARDS, HAND_SETS, HANDS, set_of
+from counterplay.envs.holdem.cards import DECK, HANDS, set_of
 from counterplay.envs.holdem.ranges import CLASS_OF_HAND, CLASSES
 from counterplay.kernels.jit import Array
-from counterplay.support.options import Range
+from counterplay.support.memory import MEMORY, check_memory
 from counterplay.support.threads import in_slices
 
-Memory = Annotated[float, Range(1, 10**7)]  # MiB
-MEMORY = 8192
-_ALWAYS_FITS = 2**26  # bytes
 _IN_CLASS = np.eye(CLASSES, dtype=np.float32)[CLASS_OF_HAND]  # [hand, class]
 _POT_SHARES = np.array([[0.5, 0.5], [0, 1], [1, 0]])  # [a bit for each seat that folded, seat]
 _DEALING = -1  # as the seat of a portal in the early stage
-
-
-def check_memory(what: str, needed: float, memory: float) -> None:
-    if needed > memory * 2**20:
-        raise ValueError(
-            f"{what} would take about {needed / 2**20:,.0f} MiB, and the option memory allows "
-            f"{memory:,.0f}; raise it, or use fewer sizes"
-        )
-    if needed > _ALWAYS_FITS and needed > (free := psutil.virtual_memory().available):
-        raise ValueError(
-            f"{what} would take about {needed / 2**20:,.0f} MiB, and this computer has "
-            f"{free / 2**20:,.0f} free; use fewer sizes"
-        )
-
-
-def unblocked(cards: int) -> Array:
-    """[hand]: whether it has none of a set of cards."""
-    return (HAND_SETS & cards) == 0
-
-
-def reach_met(reach: Array) -> Array:
-    """[hand]: the total reach of the hands that share no card with it."""
-    by_card = np.bincount(HAND_CARDS.ravel(), reach.repeat(2), DECK)
-    return reach.sum() + reach - by_card[HAND_CARDS].sum(axis=1)
 
 
 class _Location(NamedTuple):

@@ -10,7 +10,7 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solver import Solver, Stopping
 from counterplay.agents.holdem.betting_tree import ALL_IN, betting_tree, child_by, line_of, menu_of
 from counterplay.agents.holdem.ranges.position import Position, RangeAgent, first_decision
-from counterplay.agents.holdem.ranges.range_solver import MEMORY, Memory, RangeSolver
+from counterplay.agents.holdem.ranges.range_solver import RangeSolver
 from counterplay.core.capabilities import Capabilities
 from counterplay.core.game import Game
 from counterplay.core.storage import Parts
@@ -18,6 +18,7 @@ from counterplay.envs.holdem.cards import BOARD_SIZES, HANDS
 from counterplay.envs.holdem.game import LimitHoldem
 from counterplay.kernels.jit import Array
 from counterplay.support.interrupts import uninterrupted
+from counterplay.support.memory import MEMORY, Memory
 from counterplay.support.threads import Threads, cores
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from counterplay.agents.holdem.ranges.range_solver import MEMORY
 from counterplay.agents.holdem.spots.options import SpotOptions
 from counterplay.agents.holdem.spots.spot import KIND, Spot
 from counterplay.core import storage
 from counterplay.support.files import PathLike
+from counterplay.support.memory import MEMORY
 from counterplay.support.options import built
 
 

@@ -13,13 +13,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from counterplay.agents.holdem.betting_tree import ALL_IN, Menu, betting_tree, menu_of
-from counterplay.agents.holdem.ranges.range_solver import MEMORY, Memory
 from counterplay.core.registry import load
 from counterplay.envs.holdem import betting, cards
 from counterplay.envs.holdem.game import MAX_DEPTH as MOST_BETS_A_STACK
 from counterplay.envs.holdem.shares import Size, pot_shares
 from counterplay.kernels.jit import Array
 from counterplay.support.errors import brief, unknown
+from counterplay.support.memory import MEMORY, Memory
 from counterplay.support.options import Range, checked
 from counterplay.support.threads import Threads
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.agents.holdem.postflop.solver import Point, Solver
-from counterplay.agents.holdem.ranges.range_solver import reach_met
+from counterplay.agents.holdem.reach import reach_met
 from counterplay.agents.holdem.spots.options import SpotOptions, tree_of
 from counterplay.envs.holdem.cards import HANDS, hand_name
 from counterplay.kernels.jit import Array
@@ -18,23 +18,29 @@ from counterplay.support.files import PathLike, check_writable, csv_text, write_
 
 Hands = dict[str, dict[str, Any]]  # by hand, and then by figure
 _FORMATS = ".csv", ".json"
+_LEAST_PAIRS = 1e-4  # that share no card, of all pairs; the value of fewer is lost in rounding
 _NO_BETS = SpotOptions(pot=1, stack=1, bets=(), raises=())
+
+
+def _without_bets(board: Sequence[int], ranges: Array) -> Solver:
+    """For a pot of 1, so that a value is an equity."""
+    return Solver(tree_of(board, _NO_BETS), board, ranges / ranges.max(axis=1, keepdims=True))
 
 
 def equities(board: Sequence[int], ranges: Array, seat: int) -> Array:
     """[hand]: its share of the pot if nobody bets; NaN if it meets no hand."""
     if not ranges.any(axis=1).all():
         return np.full(HANDS, np.nan)
-    solver = Solver(tree_of(board, _NO_BETS), board, ranges / ranges.max(axis=1, keepdims=True))
-    shares, _ = solver.values(seat)
+    shares, _ = _without_bets(board, ranges).values(seat)
     return shares.clip(0, 1)
 
 
 def mean_equity(board: Sequence[int], ranges: Array) -> float:
-    """That of the first range; NaN if the two have no pair of hands."""
-    by_hand = equities(board, ranges, seat=0)
-    pairs = np.where(np.isnan(by_hand), 0, ranges[0] * reach_met(ranges[1]))
-    return float(pairs @ np.nan_to_num(by_hand) / pairs.sum()) if pairs.any() else math.nan
+    """That of the first range; NaN if the two have hardly a pair of hands."""
+    pairs = ranges[0] @ reach_met(ranges[1])
+    if pairs <= _LEAST_PAIRS * ranges.sum(axis=1).prod():
+        return math.nan
+    return min(max(_without_bets(board, ranges).best_value(0), 0), 1)
 
 
 def hands_at(solver: Solver, point: Point, seat: int, actions: list[str], unit: float) -> Hands:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from counterplay.agents.holdem.postflop.solver import START, Point, Solver
-from counterplay.agents.holdem.ranges.range_solver import reach_met, unblocked
+from counterplay.agents.holdem.reach import reach_met, unblocked
 from counterplay.agents.holdem.spots import results
 from counterplay.agents.holdem.spots.grid import Grid
 from counterplay.agents.holdem.spots.lines import Lines

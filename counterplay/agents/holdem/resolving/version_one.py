@@ -1,31 +1,23 @@
-"""`resolve`: the blueprint, and then safe re-solving, as in Libratus (Brown and Sandholm 2017).
-
-To *re-solve* is to work out the rest of the hand anew, with every hand told apart. It is *safe* if
-no hand of the opponent's can win more from the new strategy than it could from the old one.
-"""
+"""`resolve` as version 1 of the ladders has it. Nothing here may play differently."""
 
 import itertools
-from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from counterplay.agents.cfr.gadgets import Gadget, Hands, Resolve
 from counterplay.agents.holdem.betting_tree import ALL_IN, betting_tree, child_by, menu_of
-from counterplay.agents.holdem.blueprints.blueprint import Blueprint, blueprint_from
+from counterplay.agents.holdem.blueprints.blueprint import Blueprint
 from counterplay.agents.holdem.ranges.position import Position, RangeAgent, ranges_at
-from counterplay.agents.holdem.ranges.range_solver import RangeSolver, unblocked
-from counterplay.core.agent import require_game
+from counterplay.agents.holdem.ranges.range_solver import RangeSolver
+from counterplay.agents.holdem.reach import unblocked
 from counterplay.core.game import Game
 from counterplay.envs.holdem.betting import ROUNDS
 from counterplay.envs.holdem.cards import BOARD_SIZES, DECK, HANDS, set_of
-from counterplay.envs.holdem.game import Holdem
 from counterplay.kernels.jit import Array
-from counterplay.support.options import Range
 
 # Of any action's probability, in reading a range: the opponent may not play as the blueprint does.
 _OWN_FLOOR = 1e-6
 _OTHER_FLOOR = 0.01
-_ROUND_OF = {"turn": 2, "river": 3}
 _KEPT = 8  # solved subgames
 
 
@@ -80,36 +72,12 @@ def played_by_blueprint(blueprint: Blueprint, position: Position, seat: int) -> 
 
 
 class Resolver(RangeAgent):
-    """Heads-up hold'em: the blueprint, then safe re-solving of the river, or from the turn on.
+    """Heads-up: the blueprint, and then safe re-solving of the river with all 1,326 hands."""
 
-    Args:
-        game: Heads-up hold'em with all four rounds.
-        blueprint: A result of the solver `blueprint`, or its file; by default the shipped one.
-        street: The round in which solving begins.
-        iterations: Of each solve.
-        trust: How much it counts on the hands that the opponent probably holds. At 0 it is
-            strictly safe.
-
-    Example:
-        >>> cp.match("limit-holdem", ["resolve:iterations=20", "equity"], games=4).forfeits
-        []
-    """
-
-    def __init__(
-        self,
-        game: Game,
-        blueprint: Any = "blueprint",
-        street: Literal["river", "turn"] = "river",
-        iterations: Annotated[int, Range(1, 10**6)] = 150,
-        trust: Annotated[float, Range(0, 100)] = 0.3,
-    ) -> None:
-        super().__init__(require_game("resolve", game, Holdem))
-        if game.num_players != 2:
-            raise ValueError(f"resolve plays heads-up, not {game.spec}; `search` plays more seats")
-        if self.game.rules.rounds != ROUNDS:
-            raise ValueError(f"resolve needs a river, which {game.spec} lacks; `search` does not")
-        self.blueprint = blueprint_from(blueprint, game)
-        self._round = _ROUND_OF[street]
+    def __init__(self, game: Game, blueprint: Blueprint, iterations: int, trust: float) -> None:
+        super().__init__(game)
+        self.blueprint = blueprint
+        self._round = ROUNDS - 1  # one that was pickled may begin on the turn
         self._iterations = iterations
         self._trust = trust
         self._solved: dict[tuple[int, ...], RangeSolver] = {}  # the latest first
