@@ -23,6 +23,7 @@ nav:
       - glossary.md
   - Guides:
       - training.md
+      - baselines.md
       - evaluate.md
       - scoring.md
       - exploit.md
@@ -36,6 +37,7 @@ nav:
       - spots.md
       - holdem-agents.md
       - nogo-engine.md
+      - openspiel.md
       - add-a-game.md
       - add-an-agent.md
   - Reference:

@@ -6,7 +6,7 @@ import os
 
 from benchmarks.timing import Row
 
-SUITES = ["envs", "cfr", "mcts", "puyo", "holdem", "arena", "scaling"]
+SUITES = ["envs", "cfr", "learners", "mcts", "puyo", "holdem", "arena", "scaling"]
 
 # Every library gets one thread. They read these as they are imported, by the suites below.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -31,16 +31,17 @@ from counterplay.wrappers.pool import OpponentPool
 from counterplay.wrappers.registration import register_game
 
 if TYPE_CHECKING:
-    from counterplay.agents.cfr.plot import plot_convergence
     from counterplay.agents.cfr.solution import Solution
     from counterplay.agents.cfr.solve import solve
     from counterplay.agents.holdem.lbr import local_best_response
     from counterplay.agents.holdem.spots.opening import load_spot, solve_spot
     from counterplay.agents.mixtures.mixture import mixture
+    from counterplay.arena.convergence import plot_convergence
     from counterplay.arena.evaluate import evaluate
     from counterplay.arena.exploit.exploit import exploit
     from counterplay.arena.tournament import tournament
     from counterplay.measure.conformance import check_game
+    from counterplay.measure.rollouts import rollouts
     from counterplay.wrappers.recorder import save_gif, save_phh, save_sgf
     from counterplay.wrappers.sb3 import SeatVecEnv
 
@@ -79,6 +80,7 @@ __all__ = [
     "plot_convergence",
     "register_agent",
     "register_game",
+    "rollouts",
     "save_gif",
     "save_phh",
     "save_sgf",
@@ -91,7 +93,7 @@ __all__ = [
 
 # These are imported at their first use, so that a process that only runs envs starts quickly.
 _MODULES = {
-    "plot_convergence": "agents.cfr.plot",
+    "plot_convergence": "arena.convergence",
     "Solution": "agents.cfr.solution",
     "solve": "agents.cfr.solve",
     "local_best_response": "agents.holdem.lbr",
@@ -102,6 +104,7 @@ _MODULES = {
     "exploit": "arena.exploit.exploit",
     "tournament": "arena.tournament",
     "check_game": "measure.conformance",
+    "rollouts": "measure.rollouts",
     "save_gif": "wrappers.recorder",
     "save_phh": "wrappers.recorder",
     "save_sgf": "wrappers.recorder",
@@ -146,7 +149,7 @@ def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Agen
 
     Args:
         game: A spec such as "nogo", or a `Game`.
-        algorithm: The learner's name: "alphazero".
+        algorithm: The learner's name: "alphazero", "ppo", "mmd", "nfsp" or "psro".
         **settings: The learner's own settings, and these, which every learner takes.
             `out` is the run's folder, which must be new or empty. `minutes` and `rounds` are its
             limits; give at least one. `resume=True` goes on with the run in `out`, under its own

@@ -30,6 +30,7 @@ _AGENTS = {
     "noisy": "agents.noisy:Noisy",
     "biased": "agents.rps:Biased",
     "predictor": "agents.rps:Predictor",
+    "forecaster": "agents.forecaster:Forecaster",
     "contested": "agents.nogo:Contested",
     "mirror": "agents.nogo:Mirror",
     "uct": "agents.mcts.agent:UCT",
@@ -72,6 +73,10 @@ _SOLVERS = {
 }
 _LEARNERS = {
     "alphazero": "learn.alphazero.train:AlphaZeroLearner",
+    "ppo": "learn.ppo:PPO",
+    "mmd": "learn.mmd:MMD",
+    "nfsp": "learn.nfsp:NFSP",
+    "psro": "learn.psro:PSRO",
 }
 _ESTIMATORS = {
     "small-poker": "agents.luck.small_poker:SmallPokerEstimator",
@@ -81,6 +86,8 @@ _LOADERS = {
     "strategy": "agents.cfr.strategy:Strategy.load",
     "network strategy": "agents.cfr.deep:NetworkStrategy.load",
     "alphazero network": "agents.alphazero.agent:load",
+    "policy network": "agents.learned.policy:load",
+    "population": "agents.learned.population:load",
     "blueprint": "agents.holdem.blueprints.blueprint:Blueprint.load",
     "range strategy": "agents.holdem.ranges.whole_game:RangeStrategy.load",
     "mixture": "agents.mixtures.mixture:load_mixture",
@@ -89,6 +96,7 @@ _LOADERS = {
 }
 _ADAPTERS = {  # tried in this order
     "sb3": "agents.adapters:from_sb3",
+    "openspiel": "protocols.adapters:from_openspiel",
     "object": "agents.adapters:from_object",
     "torch": "agents.adapters:from_torch",
     "function": "agents.adapters:from_function",

@@ -69,7 +69,8 @@ def test_an_example_is_true(name):
     assert not report, "".join(report)
 
 
-def test_the_listed_attributes_exist():
+def test_the_listed_attributes_exist(tmp_path):
+    from counterplay.arena.roshambo import RoShamBo
     from counterplay.sb3 import SelfPlay
 
     state = cp.load("kuhn").new_state(0)
@@ -98,6 +99,9 @@ def test_the_listed_attributes_exist():
         "Mixture": cp.mixture("kuhn", ["random"]),
         "Found": cp.exploit("kuhn", "random"),
         "LowerBound": cp.local_best_response("limit-holdem", "always-fold", 2),
+        "PolicyNetwork": cp.train("kuhn", "ppo", out=tmp_path, rounds=1, updates=1, games=8),
+        "Rollouts": cp.rollouts("kuhn", "random", 1),
+        "RoShamBo": RoShamBo("", 2, 0, (0, 0), {"rockbot": 0}),
     }
     assert set(things) == {entry.name for entry in ENTRIES if entry.attributes}
     for name, thing in things.items():

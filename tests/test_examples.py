@@ -55,6 +55,12 @@ def test_self_play_saves_its_model_and_report(example, tmp_path, monkeypatch):
     assert "Cross table" in (tmp_path / "nogo.html").read_text()
 
 
+@pytest.mark.slow
+def test_the_figure_of_the_baselines(example, tmp_path):
+    assert "your method: median" in example("baselines_figure.py", tmp_path, 0.01)
+    assert (tmp_path / "baselines.png").stat().st_size > 10_000
+
+
 def test_pettingzoo_loop(example):
     assert "player_0 ends with +1" in example("pettingzoo_loop.py")
 

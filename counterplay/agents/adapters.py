@@ -17,29 +17,29 @@ from counterplay.core.view import View
 from counterplay.support.options import Count, built
 
 
-def _made(kind: Callable[..., Agent], game: Game, thing: Any, options: dict[str, Any]) -> Agent:
+def made(kind: Callable[..., Agent], game: Game, thing: Any, options: dict[str, Any]) -> Agent:
     name = getattr(thing, "__name__", type(thing).__name__)
     agent = built(name, kind, options, game=game, thing=thing)
     agent.name = name
     return agent
 
 
-def _is_instance(thing: object, module: str, name: str) -> bool:
+def is_instance(thing: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))
 
 
 def _is_network(thing: object) -> bool:
-    is_exported = _is_instance(thing, "torch.export", "ExportedProgram")
-    return is_exported or _is_instance(thing, "torch.nn", "Module")
+    is_exported = is_instance(thing, "torch.export", "ExportedProgram")
+    return is_exported or is_instance(thing, "torch.nn", "Module")
 
 
 def from_sb3(game: Game, thing: object, **options: Any) -> Agent | None:
     policy = getattr(thing, "policy", thing)
-    if not _is_instance(policy, "stable_baselines3.common.policies", "BasePolicy"):
+    if not is_instance(policy, "stable_baselines3.common.policies", "BasePolicy"):
         return None
     from counterplay.agents.nets.sb3 import sb3_agent
 
-    return _made(sb3_agent, game, thing, options)
+    return made(sb3_agent, game, thing, options)
 
 
 def load_sb3(
@@ -59,7 +59,7 @@ def from_torch(game: Game, thing: object, **options: Any) -> Agent | None:
         return None
     from counterplay.agents.nets.module_trial import module_agent
 
-    return _made(module_agent, game, thing, options)
+    return made(module_agent, game, thing, options)
 
 
 def from_object(game: Game, thing: object, **options: Any) -> Agent | None:
@@ -74,7 +74,7 @@ def from_object(game: Game, thing: object, **options: Any) -> Agent | None:
                 f"{type(thing).__name__}.{name} must take one argument, a view; if it takes "
                 f"(observation, mask), give the method itself as the agent: my_agent.{name}"
             )
-    return _made(ObjectAgent, game, thing, options)
+    return made(ObjectAgent, game, thing, options)
 
 
 def _has_forward(module: object) -> bool:
@@ -100,7 +100,7 @@ def from_function(game: Game, thing: object, **options: Any) -> Agent | None:
         return None
     if [parameter.name for parameter in parameters_of(thing)][1:3] == ["state", "episode_start"]:
         raise TypeError("an SB3 model's predict() takes no mask; give the model itself")
-    return _made(FunctionAgent, game, thing, options)
+    return made(FunctionAgent, game, thing, options)
 
 
 class ObjectAgent(Agent):

@@ -12,7 +12,8 @@ def stored_settings(path: PathLike, learner: str, kind: str, settings: type) -> 
     """The settings that a file was trained under, checked against the learner's dataclass."""
     header = storage.header_of(path)
     stored = header["info"].get("settings")
-    if header["kind"] != kind or not isinstance(stored, dict):
+    trained_by = header["info"].get("learner", learner)  # said where several share a kind
+    if (header["kind"], trained_by) != (kind, learner) or not isinstance(stored, dict):
         raise ValueError(f"{path} is not a checkpoint of {learner}")
     try:
         return asdict(built(learner.lower(), settings, stored))

@@ -21,7 +21,7 @@ _COUNTS = (_NO_CONTEXT + 1) * _MOVES  # [context, move]
 _FADING = 0.9  # what is left of the past after each round, in judging how to play
 
 
-def _checked(name: str, game: Game) -> Game:
+def require_three_moves(name: str, game: Game) -> Game:
     if require_game(name, game, RockPaperScissors).rules.matrix.shape != (_MOVES, _MOVES):
         raise ValueError(f"{name} needs the three moves of rock-paper-scissors, unlike {game.spec}")
     return game
@@ -39,7 +39,7 @@ class Biased(Agent):
     """
 
     def __init__(self, game: Game) -> None:
-        super().__init__(_checked("biased", game))
+        super().__init__(require_three_moves("biased", game))
 
     def policy_batch(self, observations: Array, masks: Array) -> Array:
         return np.tile([0.5, 0.3, 0.2], (len(masks), 1))
@@ -119,7 +119,7 @@ class Predictor(Agent):
     """
 
     def __init__(self, game: Game, order: Annotated[int, Range(0, 1)] = 1, wary: bool = False):
-        super().__init__(_checked("predictor", game))
+        super().__init__(require_three_moves("predictor", game))
         self._order = order
         self._wary = wary
 

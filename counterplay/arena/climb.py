@@ -27,13 +27,14 @@ class Tally(NamedTuple):
     games: int
     result: Rating  # the agent's mean return
 
-    def narrowed_as_wins(self) -> "Tally":
+    def narrowed_as_wins(self, trials: int) -> "Tally":
         """For returns from -1 to 1, which vary no more than the tosses of a coin do.
 
-        With few games, Wilson's interval for those is far narrower than a match's own.
+        With few games, Wilson's interval for those is far narrower than a match's own. `trials`
+        is how many of the results are independent.
         """
         mean, low, high = self.result
-        least, most = (2 * rate - 1 for rate in wilson_interval((mean + 1) / 2, self.games))
+        least, most = (2 * rate - 1 for rate in wilson_interval((mean + 1) / 2, trials))
         return Tally(self.games, Rating(mean, max(low, least), min(high, most)))
 
 

@@ -14,6 +14,8 @@ from counterplay.arena.ratings import Rating
 if TYPE_CHECKING:
     from counterplay.arena.evaluate import Evaluation
 
+_MANY_TIES = 3
+
 
 def conclude(report: Evaluation) -> None:
     """Add the rating and the exploitability, and put the sentences about them first."""
@@ -35,10 +37,13 @@ def conclude(report: Evaluation) -> None:
 def tallies_of(report: Evaluation) -> dict[int, Tally]:
     """By the number of each rung that the agent has met."""
     by_wins = ratings.is_rated_by_wins(report.game)
+    has_luck = report.game.has_chance
     tallies = {}
     for pairing, (name, result) in zip(report.pairings, report.results.items(), strict=True):
         tally = Tally(pairing.games, result)
-        tallies[report.settings["levels"][name]] = tally.narrowed_as_wins() if by_wins else tally
+        if by_wins:  # the games of one deal share their luck, if there is any
+            tally = tally.narrowed_as_wins(len(pairing.deals) if has_luck else pairing.games)
+        tallies[report.settings["levels"][name]] = tally
     return tallies
 
 
@@ -89,6 +94,12 @@ def _about_the_ends(report: Evaluation, rating: Rating) -> list[str]:
         beaten = "every rung that it met"
     if is_off_scale:
         return [f"It beats {beaten}, so the scale ends too soon for it."]
+    tied = [name for name, result in report.results.items() if result.value == 0]
+    if report.settings.get("adaptive") and len(tied) >= _MANY_TIES:
+        return [
+            f"It is exactly level with {', '.join(tied)}, so this game may not tell those apart. "
+            "The rating is the lowest of them."
+        ]
     is_solved = report.exploitability is not None and report.exploitability.exact
     if is_solved and rating.high > top - 1:
         return ["Near an equilibrium, matches end about level; exploitability says more."]

@@ -21,7 +21,6 @@ from counterplay.arena.examination import (
     WarmUp,
     Weakness,
 )
-from counterplay.arena.exploit.exploit import is_small
 from counterplay.arena.pairing import LEAST_SECONDS, Pairing
 from counterplay.arena.ratings import Rating
 from counterplay.arena.report.report import RUNG, Report, readings
@@ -31,6 +30,7 @@ from counterplay.core.registry import GAMES, GameLike, load
 from counterplay.core.sources import AgentLike
 from counterplay.kernels import rng
 from counterplay.measure.match import MAX_GAMES
+from counterplay.measure.nodes import is_small
 from counterplay.support.errors import ForfeitError, unknown
 from counterplay.support.interrupts import Interrupted
 from counterplay.support.names import distinct_names

@@ -16,6 +16,7 @@ from counterplay.arena import tournament as tournaments
 from counterplay.arena.report.report import Report, check_path
 from counterplay.arena.standings.report import Tournament
 from counterplay.cli.common import AgentArgument, AsJson, GameArgument, Seed, run_then_report, show
+from counterplay.core.registry import load
 from counterplay.support.files import check_writable
 
 Out = Annotated[
@@ -47,6 +48,18 @@ def _run(
     run_then_report(work, report)
 
 
+def _score_against_bots(
+    game: str, agent: str, games: int | None, seed: int, saves: bool, as_json: bool
+) -> None:
+    from counterplay.arena import roshambo  # which needs OpenSpiel
+
+    if load(game).spec != roshambo.GAME or saves:
+        raise ValueError(f"--roshambo is for {roshambo.GAME}, and takes --json in place of --out")
+    limits = {"games": games} if games else {}
+    found = roshambo.roshambo(agent, seed=seed, progress=True, **limits)
+    show(as_json, found.to_dict(), str(found))
+
+
 def evaluate(
     game: GameArgument,
     agent: AgentArgument,
@@ -62,10 +75,19 @@ def evaluate(
         int, typer.Option(help="Of the ladder. 2 has more levels, and seeks those near the agent.")
     ] = 1,
     exploit: Annotated[bool, typer.Option(help="Look for the agent's weakness too.")] = True,
+    roshambo: Annotated[
+        bool,
+        typer.Option(
+            "--roshambo", help="In rps:rounds=1000, give its score against OpenSpiel's 43 bots."
+        ),
+    ] = False,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Say how good an agent is: against its game's ladder, and against a best response."""
+    if roshambo:
+        _score_against_bots(game, agent, games, seed, bool(out), as_json)
+        return
     work = partial(
         evaluation.evaluate,
         agent,

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from counterplay.agents.cfr.plot import plot_convergence
 from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solve import solve
+from counterplay.arena.convergence import plot_convergence
 from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
 from counterplay.core.registry import SOLVERS
 from counterplay.measure.exploitability import exploitability

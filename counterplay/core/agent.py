@@ -196,6 +196,10 @@ class Agent:
         """Whether `policy` gives its own probabilities here, and not just a chosen action."""
         return True
 
+    def visits_at(self, view: View) -> Array | None:
+        """[action]: those of the tree search that `policy` has just made for this view, if any."""
+        return None
+
     def outside_play(self) -> Agent | None:
         """Whom to ask about positions that are no part of a game; None if that is not safe."""
         return self

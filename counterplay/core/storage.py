@@ -150,12 +150,12 @@ class Parts(dict[str, Any]):
 
     def __init__(self, path: PathLike, parts: Mapping[str, Any]) -> None:
         super().__init__(parts)
-        self._path = path
+        self.path = path
 
     def below(self, prefix: str) -> "Parts":
         """Those whose names begin like this, without that beginning."""
         own = {name[len(prefix) :]: part for name, part in self.items() if name.startswith(prefix)}
-        return Parts(self._path, own)
+        return Parts(self.path, own)
 
     def value(self, name: str, kind: Any) -> Any:
         """A part of the info, checked as an option of this type is."""
@@ -177,10 +177,15 @@ class Parts(dict[str, Any]):
         return array
 
     def damaged(self, how: str) -> ValueError:
-        return ValueError(f"{self._path} is damaged: {how}")
+        return ValueError(f"{self.path} is damaged: {how}")
 
     def __missing__(self, name: str) -> Any:
         raise self.damaged(f"it has no {name}")
+
+
+def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """With this before each name, which `Parts.below` takes off again."""
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 def packed(texts: Sequence[str]) -> Array:

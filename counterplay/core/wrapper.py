@@ -44,6 +44,9 @@ class Wrapper(Agent):
     def states_probabilities(self, view: View) -> bool:
         return self._call(self.inner.states_probabilities, view)
 
+    def visits_at(self, view: View) -> Array | None:
+        return self.inner.visits_at(view)
+
     def lottery(self, seat: int) -> Lottery:
         """Each member is wrapped as the whole is."""
         lottery = self.inner.lottery(seat)

@@ -77,3 +77,34 @@ def observation_keys(observations: Array) -> Array:
     if len(bits):
         _hash_rows(bits.reshape(len(bits), -1), keys)
     return keys
+
+
+def row_keys(observations: Array, masks: Array) -> Array:
+    """A hash of each observation with its mask."""
+    return observation_keys(observations) + GOLDEN * observation_keys(masks)
+
+
+@kernel
+def _group(keys: Array, table: Array, numbers: Array, firsts: Array, groups: Array) -> int:
+    count = 0
+    for index, key in enumerate(keys):
+        place = place_of(table, key)
+        if table[place] == VACANT:
+            table[place] = key
+            numbers[place] = count
+            firsts[count] = index
+            count += 1
+        groups[index] = numbers[place]
+    return count
+
+
+def distinct_keys(keys: Array) -> tuple[Array, Array]:
+    """The place of the first of each kind, in their order; and for each key, its kind's number."""
+    table = new_table(len(keys))
+    firsts, groups = np.empty((2, len(keys)), np.int64)
+    count = _group(keys, table, np.empty(len(table), np.int32), firsts, groups)
+    return firsts[:count], groups
+
+
+def distinct_rows(observations: Array, masks: Array) -> tuple[Array, Array]:
+    return distinct_keys(row_keys(observations, masks))

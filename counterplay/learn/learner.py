@@ -26,6 +26,9 @@ class Round:
     share_done: float  # of the run's budget, before this round
     dice: np.random.Generator
 
+    def new_seed(self) -> int:
+        return int(self.dice.integers(2**63))
+
 
 class Learner:
     """A round is `play`, then `learn`. The loop times both, checks the result, and saves it.
@@ -42,6 +45,8 @@ class Learner:
     Options: ClassVar[type]
     #: The words in front of the progress bar.
     activity = "training"
+    #: How often a round plays and learns.
+    repeats = 1
 
     def __init__(self, game: Game, settings: Any, folder: RunFolder) -> None:
         self.game = game
@@ -51,7 +56,7 @@ class Learner:
     # A round
 
     def play(self, this_round: Round) -> Record:
-        """Play the round's games, and keep what `learn` needs. Returns at least their "games"."""
+        """Play games, and keep what `learn` needs. Returns their "games" and "steps"."""
         raise NotImplementedError
 
     def learn(self, this_round: Round) -> Record:

@@ -1,12 +1,17 @@
-"""The check after each round: matches against the baselines, and against an earlier round."""
+"""The check after each round: matches against the baselines, and against an earlier round.
+
+In a small game it measures the exact exploitability too.
+"""
 
 import warnings
 
 from counterplay.core.sources import make_agent
 from counterplay.learn.learner import Learner
-from counterplay.learn.run_folder import ELO, Record
+from counterplay.learn.run_folder import ELO, EXPLOITABILITY, Record
+from counterplay.measure.exploitability import exploitability
 from counterplay.measure.intervals import elo_of
 from counterplay.measure.match import match
+from counterplay.measure.nodes import is_small
 from counterplay.measure.result import MatchResult
 
 _EARLIER = "an earlier round"
@@ -20,6 +25,7 @@ class Rivals:
         self._game = learner.game
         self._folder = learner.folder
         self._games = learner.settings.check_games
+        self._is_small = is_small(self._game)
         names = learner.settings.baselines
         if names is None:
             names = self._game.baselines
@@ -45,6 +51,8 @@ class Rivals:
             warnings.warn(f"round {number} plays clearly worse than round {earlier}", stacklevel=2)
         record = {f"mean return/{name}": result.mean[0] for name, result in results.items()}
         record[ELO] = self._elo(results[_EARLIER], earlier)
+        if self._is_small:
+            record[EXPLOITABILITY] = exploitability(self._game, policy)
         return record
 
     def _elo(self, result: MatchResult, earlier: int) -> float:

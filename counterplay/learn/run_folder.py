@@ -22,7 +22,9 @@ from counterplay.support.files import PathLike, check_writable
 #: The figures of one round. One that is named "panel/curve" is plotted.
 Record = dict[str, float]
 
+CHECKPOINT = "checkpoint.safetensors"
 ELO = "Elo/policy"
+EXPLOITABILITY = "exploitability/policy"  # in a small game
 _IN_EVERY_RECORD = {"minutes", "games", ELO}  # each builds on those of earlier rounds
 _PANELS_A_ROW = 3
 
@@ -32,7 +34,7 @@ class RunFolder:
 
     def __init__(self, path: PathLike, game: Game, kind: str, resume: bool) -> None:
         self.path = Path(path)
-        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.checkpoint = self.path / CHECKPOINT
         self.is_resumed = resume
         self.history: list[Record] = []  # of the finished rounds
         self._game = game
@@ -53,8 +55,8 @@ class RunFolder:
         return self.path / "rounds" / f"{number:04}.safetensors"
 
     def so_far(self, name: str) -> float:
-        """The run's "minutes" or "games" in all."""
-        return self.history[-1][name] if self.history else 0
+        """The run's "minutes", "games" or "steps" in all."""
+        return self.history[-1].get(name, 0) if self.history else 0
 
     def save(
         self, weights: dict[str, Array], training_state: dict[str, Array], info: Mapping[str, Any]

@@ -137,16 +137,20 @@ class _Run:
         torch.manual_seed(int(dice.integers(2**63)))
         this_round = Round(number=number, share_done=loop.share_done, dice=dice)
 
-        # Only these two use up the minutes.
-        with loop.working() as playing:
-            played = learner.play(this_round)
-        with loop.working() as learning:
-            learned = learner.learn(this_round)
+        totals: dict[str, float] = {name: folder.so_far(name) for name in ("games", "steps")}
+        totals |= {"seconds/self-play": 0.0, "seconds/learning": 0.0}
+        for _ in range(learner.repeats):
+            # Only these two use up the minutes.
+            with loop.working() as playing:
+                played = learner.play(this_round)
+            with loop.working() as learning:
+                learned = learner.learn(this_round)
+            times = {"seconds/self-play": playing.seconds, "seconds/learning": learning.seconds}
+            for name in totals:
+                totals[name] += (played | times).get(name, 0)
 
-        times = {"seconds/self-play": playing.seconds, "seconds/learning": learning.seconds}
-        record = learned | times | played | self._rivals.check(number)
+        record = learned | played | totals | self._rivals.check(number)
         record["minutes"] = loop.seconds / 60
-        record["games"] += folder.so_far("games")
 
         learner.save_own_files(number)
         folder.history.append(record)

@@ -15,6 +15,7 @@ from counterplay.support.progress import Progress
 
 MAX_NODES = 20_000_000
 MAX_DEPTH = 4096
+_MOST_IF_SMALL = 5_000_000
 BYTES_PER_NODE = 150  # of a two-player tree with its sequences, at the peak of building it
 
 # A turn in which everyone moves becomes one node for each seat in order, over the same state.
@@ -182,6 +183,11 @@ def estimated_nodes(game: Game, only: int = _ALL) -> float:
     return float(
         np.mean([_probe(game.rules, state, game.num_players, only, stream) for _ in range(_PROBES)])
     )
+
+
+def is_small(game: Game) -> bool:
+    """Whether its exact values are quick to find. An agent may yet turn out to have none."""
+    return estimated_nodes(game) <= _MOST_IF_SMALL
 
 
 def list_nodes(game: Game) -> Listing:

@@ -20,7 +20,7 @@ class Public(NamedTuple):
         """As a user writes it."""
         if not self.is_importable:
             return self.path.rpartition(".")[2]
-        if self.path.startswith("sb3."):  # it imports torch, so `import counterplay` leaves it out
+        if self.path.startswith(("sb3.", "openspiel.")):  # which `import counterplay` leaves out
             return f"counterplay.{self.path}"
         return f"cp.{self.path}"
 
@@ -113,11 +113,18 @@ SECTIONS = [
     ),
     Section(
         "Training",
-        "See [Training](training.md), and the settings of [AlphaZero](alphazero.md#settings). "
-        "The agent that `cp.train` returns has its torch module as `network`, and a record of "
-        "each round in `history`.",
+        "See [Training](training.md), [Self-play baselines](baselines.md) and "
+        "[AlphaZero](alphazero.md#settings). The agent that `cp.train` returns has a record of "
+        "each round in `history`, and unless it is a mixture, its torch module as `network`.",
         [
             Public("train"),
+            _result("agents.learned.policy.PolicyNetwork", "network", "save"),
+            Public("rollouts"),
+            _result(
+                "measure.rollouts.Rollouts",
+                "observations masks actions policies rewards returns seats games next_rows "
+                "outcomes",
+            ),
             Public("OpponentPool", "members weights", "add remove"),
             Public("sb3.SelfPlay", "history"),
             Public("sb3.BoardCNN"),
@@ -176,6 +183,16 @@ SECTIONS = [
             _result("agents.exploiters.exploiter.Exploiter", methods="save"),
             Public("local_best_response"),
             _result("agents.holdem.lbr.LowerBound", "mean interval result"),
+        ],
+    ),
+    Section(
+        "OpenSpiel",
+        "These need the extra `openspiel`; see [the bridge](openspiel.md).",
+        [
+            Public("openspiel.policy"),
+            Public("openspiel.load_game"),
+            Public("openspiel.roshambo"),
+            _result("arena.roshambo.RoShamBo", "score mean interval returns"),
         ],
     ),
     Section(

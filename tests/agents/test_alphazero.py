@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -97,6 +98,16 @@ def test_it_wins_the_solved_boards_from_the_winning_side(size, seat, rival):
             (mover,) = state.to_move
             state.step(players[mover].act(state.view(mover)))
         assert state.returns[seat] == 1
+
+
+def test_a_failed_proof_is_charged_to_the_clock(monkeypatch):
+    agent = cp.agent("alphazero:seconds=0.01", "nogo:size=3")
+    budgets = []
+    monkeypatch.setattr(agent.perfect_play, "winning_move", lambda view: time.sleep(0.05))
+    monkeypatch.setattr(agent, "_budget", lambda view: budgets.append(view.time_left) or (8, 1))
+    agent.policy(agent.game.new_state().view(0, 1.0))
+    assert budgets[-1] <= 0.95
+    assert cp.agent("alphazero:temperature=1", "nogo:size=3").perfect_play is None
 
 
 def winning_move(state, table_bits=16, positions=10**7):

@@ -26,6 +26,19 @@ class Board:
     def deals(self, level, count, dice):
         return dice.binomial(2, (1 + self.means[level]) / 2, count) - 1.0
 
+    def narrowed(self, tally):
+        return tally.narrowed_as_wins(tally.games)
+
+
+class Dice(Board):
+    """The same, in a game whose deal makes one agent win from both seats."""
+
+    def deals(self, level, count, dice):
+        return 2 * dice.binomial(1, (1 + self.means[level]) / 2, count) - 1.0
+
+    def narrowed(self, tally):
+        return tally.narrowed_as_wins(tally.games // 2)
+
 
 class Cards:
     """Each level wins a little more than the one below, and luck hides that for long."""
@@ -40,6 +53,9 @@ class Cards:
         pots = dice.choice([0, 1, 3, 11], count, p=[0.5, 0.3, 0.17, 0.03])
         return self.means[level] + pots * dice.choice([-1, 1], count)
 
+    def narrowed(self, tally):
+        return tally
+
 
 def climbed(player, budget, dice):
     deals = defaultdict(list)
@@ -49,7 +65,7 @@ def climbed(player, budget, dice):
         all_deals = np.concatenate(deals[stint.level])
         interval = mean_interval(all_deals, -player.most_won, player.most_won)
         tally = Tally(2 * len(all_deals), Rating(all_deals.mean(), *interval))
-        tallies[stint.level] = tally.narrowed_as_wins() if player.most_won == 1 else tally
+        tallies[stint.level] = player.narrowed(tally)
         budget -= stint.games
     return tallies
 
@@ -58,6 +74,7 @@ def climbed(player, budget, dice):
     ("kind", "budget", "runs", "widest"),
     [
         (Board, 150, 60, 1.4),
+        (Dice, 150, 60, 2),
         (Cards, 10_000, 60, 3.2),
         slow(Board, 150, 1000, 1.4),
         slow(Cards, 10_000, 1000, 3.2),

@@ -5,6 +5,7 @@ import inspect
 import typer
 
 import counterplay as cp
+import counterplay.openspiel
 import counterplay.sb3
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.cli.main import app
@@ -69,8 +70,12 @@ def _in_other_modules():
     for function in (
         *(cp.envs.puyo.resolve, cp.envs.holdem.strength, cp.envs.holdem.category),
         *(cp.envs.holdem.equity, counterplay.sb3.SelfPlay, counterplay.sb3.BoardCNN, train),
+        *(getattr(counterplay.openspiel, name) for name in counterplay.openspiel.__all__),
     ):
         yield _call(function.__name__, function)
+    for name in "ppo", "mmd", "nfsp", "psro":
+        settings = options.parameters(registry.LEARNERS[name].Options)
+        yield f"{name} settings: {_written(settings.values())}"
     yield f"alphazero settings: {_written(options.parameters(Settings).values())}"
 
 

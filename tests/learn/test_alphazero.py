@@ -21,8 +21,8 @@ from counterplay.agents.mcts.forest import Forest
 from counterplay.agents.mcts.gumbel import visits_wanted
 from counterplay.core import storage
 from counterplay.learn.alphazero import selfplay
-from counterplay.learn.alphazero.optimiser import evened_out
 from counterplay.learn.alphazero.replay import Positions, Replay
+from counterplay.learn.optimiser import evened_out
 from counterplay.learn.training import read_settings
 from tests.envs.test_puyo import position
 from tests.helpers import ROOT, played, random_game, slow

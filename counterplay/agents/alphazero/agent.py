@@ -1,6 +1,8 @@
 """The trained agent: the tree search of `mcts`, with a network for its evaluator."""
 
+import copy
 import math
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -86,10 +88,14 @@ class AlphaZero(UCT):
             return Agent.policy(self, view)
         if self.perfect_play:
             self.check(view)
-            _, seconds = self.settings.budget(view)
-            action = self.perfect_play.winning_move(view, seconds)
+            began = time.perf_counter()
+            action = self.perfect_play.winning_move(view)
             if action is not None:
                 return certain(view, action)
+            if view.time_left is not None:
+                time_left = view.time_left - (time.perf_counter() - began)
+                view = copy.copy(view)
+                view.time_left = time_left
         return super().policy(view)
 
     # With one
@@ -187,6 +193,7 @@ def trained(
             "`counterplay train alphazero` makes one"
         )
     agent = load(game, shipped.chosen("alphazero", versions, version), **options)
-    if perfect and isinstance(agent.brain, CompiledBrain) and is_small(game):
+    is_varied = bool(agent.settings.temperature)  # which a certain win would override
+    if perfect and not is_varied and isinstance(agent.brain, CompiledBrain) and is_small(game):
         agent.perfect_play = PerfectPlay(game, agent.brain.weights)
     return agent

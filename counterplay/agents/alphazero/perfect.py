@@ -17,6 +17,7 @@ _MOST_POINTS = 25  # on a bigger board, late positions fall apart into too many 
 _MOST_MOVES = 15  # that are legal, for a proof to be tried
 _MOST_POSITIONS = 50_000  # of one proof
 _POSITIONS_A_SECOND = 250_000  # about a proof's speed
+_SHARE_OF_CLOCK = 0.25  # the most of the time left that one may take
 _TABLE_BITS = 16
 
 
@@ -30,13 +31,16 @@ class PerfectPlay:
         path = book.shipped(DATA, game)
         self._book = book.Book.load(game, path) if path else None
 
-    def winning_move(self, view: View, seconds: float) -> int | None:
-        """None if none is known. The answer never depends on earlier questions."""
+    def winning_move(self, view: View) -> int | None:
+        """None if none is known. Only a clock cuts a proof short, which could throw a win away."""
         if self._book and (moves := self._book.moves(view)):
             return moves[0]
         if len(view.legal_actions()) > _MOST_MOVES:
             return None
-        positions = int(min(_POSITIONS_A_SECOND * seconds, _MOST_POSITIONS))
+        positions = _MOST_POSITIONS
+        if view.time_left is not None:
+            seconds = _SHARE_OF_CLOCK * max(view.time_left, 0)
+            positions = min(int(_POSITIONS_A_SECOND * seconds), positions)
         return Prover(view.game, self._net, _TABLE_BITS).winning_move(view, positions)
 
     def warm_up(self, view: View) -> None:

@@ -32,12 +32,13 @@ _LEDUC = (
     _SOLUTION,
 )
 _SIMULATIONS = 10, 25, 60, 150, 400, 1000, 3000, 10_000
-# Each finds the habit of the one before. Their noise keeps that to about three wins in four.
+# Each finds the habit of the one before. The noise keeps that to about three wins in four.
 _POOL = (
     _NOISY.format("biased", 0.4),
     _NOISY.format("predictor:order=0,wary=false", 0.4),
     _NOISY.format("predictor:order=1,wary=false", 0.7),
     _NOISY.format("predictor:order=1,wary=true", 0.6),
+    "forecaster",
 )
 
 

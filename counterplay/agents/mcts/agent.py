@@ -74,7 +74,14 @@ class UCT(Agent):
         if book_moves:
             return certain(view, book_moves[0])
         self._think(view)
+        self._searched = view
         return self._policy_found(view)
+
+    def visits_at(self, view: View) -> Array | None:
+        if vars(self).pop("_searched", None) is not view:
+            return None
+        visits = analysis_of(self.forest, view, self._policy_found(view), seconds=0).visits
+        return visits if visits.any() else None
 
     def search(self, view: View) -> Analysis:
         """Search a position within the agent's budget, even if its move is forced or in the book.

@@ -93,6 +93,24 @@ class _Table(common.Face):
         seat = self._seat(agent)
         return {"observation": self._state.observation(seat), "action_mask": self._mask(seat)}
 
+    def state(self) -> Array:
+        """What all the players see together, for a critic that is used only in training.
+
+        Returns:
+            A new float32 vector in `state_space`: every player's observation, one after another.
+
+        Example:
+            >>> env = cp.aec_env("leduc")
+            >>> env.reset(seed=0)
+            >>> env.state().shape
+            (76,)
+        """
+        return np.concatenate([*map(self._state.observation, self._seats.values())], axis=None)
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (self.game.num_players * self.game.observation_size,), np.float32)
+
     def render(self) -> str | Array | None:
         """Show the game as a spectator sees it, with every card.
 

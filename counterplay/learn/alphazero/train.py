@@ -28,11 +28,11 @@ from counterplay.core.registry import GameLike, load
 from counterplay.kernels.jit import Array
 from counterplay.learn import training
 from counterplay.learn.alphazero import start
-from counterplay.learn.alphazero.optimiser import Optimiser
 from counterplay.learn.alphazero.replay import Positions, Replay, ReplayFiles, check_symmetries
 from counterplay.learn.alphazero.selfplay import Games, search_settings
 from counterplay.learn.alphazero.workers import RayCluster, Threads
 from counterplay.learn.learner import Learner, Round
+from counterplay.learn.optimiser import Optimiser
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.support.files import PathLike
 
@@ -187,7 +187,7 @@ class AlphaZeroLearner(Learner):
             game = self.games[turn % len(self.games)]
             if dice.random() < self.settings.variants:
                 game = self.game.variant(dice)
-            jobs.append((game, brain, self.settings, len(share), int(dice.integers(2**63))))
+            jobs.append((game, brain, self.settings, len(share), this_round.new_seed()))
         return jobs
 
     # The second half: learning from the latest positions
@@ -286,6 +286,7 @@ def _summary(played: list[Games]) -> Record:
     counts = sum((games.counts for games in played), Counter[str]())
     record = {
         "games": counts["games"],
+        "steps": counts["moves"],
         "shares/search cache hits": counts["repeats"] / max(counts["moves"], 1),
     }
     if counts["asked"]:  # of a network in torch

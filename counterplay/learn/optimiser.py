@@ -5,6 +5,7 @@ taken of late, the rare ones too. A small network learns more from the same posi
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,12 +21,14 @@ _REPEATS = 5
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float, **adam: Any) -> None:
+        """The keywords are further options of AdamW."""
         self.rate = 0.0
         self._network = network
         self._weight_decay = weight_decay
-        self._adam = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay)
-        matrices = network.matrices() if isinstance(network, CompiledModule) else []
+        self._adam = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, **adam)
+        compiled = [part for part in network.modules() if isinstance(part, CompiledModule)]
+        matrices = [matrix for part in compiled for matrix in part.matrices()]
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
 
     @torch.no_grad()
@@ -54,6 +57,7 @@ class Optimiser:
         return arrays
 
     def restore(self, arrays: storage.Parts) -> None:
+        fused = self._adam.defaults["fused"]  # which counts its steps beside the weights
         for number, parameter in enumerate(self._network.parameters()):
             stored = arrays.below(f"{number}/")
             if parameter in self._momenta:
@@ -61,7 +65,7 @@ class Optimiser:
             elif stored:
                 (steps,) = stored.array("step", "f4", 1)
                 self._adam.state[parameter] = {
-                    "step": torch.tensor(steps.clip(1)),
+                    "step": torch.tensor(steps.clip(1), device=parameter.device if fused else None),
                     "exp_avg": _shaped_like(parameter, stored, "exp_avg"),
                     "exp_avg_sq": _shaped_like(parameter, stored, "exp_avg_sq"),
                 }

@@ -1,0 +1,1 @@
+"""The agents that `ppo`, `mmd`, `nfsp` and `psro` train, and their files."""
