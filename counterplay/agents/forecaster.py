@@ -38,14 +38,15 @@ _COUNTERS = np.array(
     [("player", "i8"), ("sees", "i8"), ("order", "i8"), ("is_relative", "i8"), ("fading", "f8")],
 )
 _EXPERTS = 2 * len(_COUNTERS) + 2 * (_CLOCK + _LAGS)
-_RATES = np.array([0.3, 0.06, 0.012])  # of the mixers
+_RATES = np.array([0.1, 0.02, 0.005])  # of the mixers
 _FADINGS = np.array([0.7, 0.9, 0.97, 1.0])  # of the scorers
 _VOICES = len(_RATES) + len(_FADINGS)  # that the last mixer hears
-_LAST_RATE = 0.05
+_LAST_RATE = 0.02
+_FIRST_SAY = 0.3, 1, 3  # of each mixer in the last one; a slower one speaks more softly
 _SHRINKING = 0.03  # of a mixer's weights in each round, as a share of its rate
 _RECENT = 0.98  # the fading of our own score,
-_WORST = -9.0  # below which we play at random, since we are being predicted
-_GREED = 30  # how strongly we prefer the move with the best forecast
+_WORST = -12.0  # below which we play at random, since we are being predicted
+_GREED = 100  # how strongly we prefer the move with the best forecast
 
 _MIND = np.dtype(
     [
@@ -262,7 +263,7 @@ def _catch_up(minds: Array, played: Array) -> bool:
 
 def _new_mind() -> Array:
     mind = np.zeros(1, _MIND)
-    mind["last_weights"][0, :, 0] = 1 / 2
+    mind["last_weights"][0, : len(_RATES), 0] = _FIRST_SAY
     for name in "forecasts", "forecast", "policy":
         mind[name] = 1 / _MOVES
     return mind

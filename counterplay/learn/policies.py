@@ -1,5 +1,6 @@
 """What the learners of a policy network share: some settings, their files, and merging steps."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,6 @@ _TRIAL_GAMES = 32
 _UPDATE_BYTES = 32 << 20  # of the observations, by default
 _GAMES = 8, 8192  # the least and the most by default
 _UPDATES_IF_SMALL = 50
-_MAX_GRADIENT_NORM = 0.5
 
 
 @dataclass(frozen=True)
@@ -97,15 +97,14 @@ class Trainee:
         self._parameters = list(module.parameters())
 
     def descend(self, loss: Tensor, rate: float) -> None:
-        for parameter in self._parameters:
-            parameter.grad = None
-        loss.backward()
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM, foreach=True)
-        if not norm.isfinite():
+        if not math.isfinite(loss.item()):
             raise ValueError(
                 "the loss is no longer finite; the last round's checkpoint is kept, and a lower "
                 "rate may help"
             )
+        for parameter in self._parameters:
+            parameter.grad = None
+        loss.backward()
         self._optimiser.rate = rate
         self._optimiser.step()
 

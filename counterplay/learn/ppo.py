@@ -105,9 +105,8 @@ class PPO(PolicyLearner):
                 means = {
                     name: loss / (share * batch.weights.sum()) for name, loss in losses.items()
                 }
-                self.trainee.descend(
-                    torch.stack([*means.values()]).sum(), settings.rate * (1 - share_done)
-                )
+                total = torch.stack([*means.values()]).sum()
+                self.trainee.descend(total, settings.rate * (1 - share_done))
         return {f"loss/{name}": mean.item() for name, mean in means.items()}
 
     def _outputs(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

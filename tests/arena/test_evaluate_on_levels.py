@@ -62,7 +62,7 @@ def test_even_no_time_gives_a_rating_that_admits_it():
     assert report.rating.low <= 2 <= report.rating.high
 
 
-@pytest.mark.parametrize(("game", "levels"), [("rps", 1), ("rps:rounds=5", 5)])
+@pytest.mark.parametrize(("game", "levels"), [("rps", 1), ("rps:rounds=5", 6)])
 def test_rock_paper_scissors_has_results_and_no_rating(game, levels, tmp_path):
     report = cp.evaluate("biased", game, games=20, version=2, exploit=False)
     assert (len(report.results), report.rating) == (levels, None)

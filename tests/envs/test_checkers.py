@@ -60,3 +60,12 @@ def test_maskable_ppo_learns_to_beat_random(kind):
 def test_seeded_training_repeats(kind):
     first, second = (trained(kind, 512).policy.state_dict() for _ in range(2))
     assert all(torch.equal(first[name], second[name]) for name in first)
+
+
+@pytest.mark.parametrize("face", [cp.aec_env, cp.parallel_env])
+def test_the_state_is_what_all_the_players_see(face):
+    env = face("leduc:players=3")
+    env.reset(seed=0)
+    seen = [env.observe(name)["observation"].tolist() for name in env.agents]
+    assert env.state().reshape(3, -1).tolist() == seen
+    assert env.state_space.contains(env.state())

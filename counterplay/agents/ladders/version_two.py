@@ -37,7 +37,7 @@ _POOL = (
     _NOISY.format("biased", 0.4),
     _NOISY.format("predictor:order=0,wary=false", 0.4),
     _NOISY.format("predictor:order=1,wary=false", 0.7),
-    _NOISY.format("predictor:order=1,wary=true", 0.6),
+    _NOISY.format("predictor:order=1,wary=true", 0.5),
     "forecaster",
 )
 
