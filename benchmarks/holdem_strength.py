@@ -65,7 +65,7 @@ def river_exploitabilities(game: str, spots: int) -> Array:
 
 
 def rivers() -> Iterator[str]:
-    yield row("game", "`blueprint`", "`resolve`", "spots in which `resolve` is lower")
+    yield row("game", "`blueprint`", "version 1's `best`", "spots in which that is lower")
     for game in "limit-holdem", "nolimit-holdem":
         spots = river_exploitabilities(game, 50)
         means = (f"{mean:,.0f}" for mean in spots.mean(axis=0))

@@ -16,9 +16,10 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize, types
+from numba.core import caching, serialize, types
 from numba.core.runtime import rtsys
 
+from counterplay.kernels import bitcode
 from counterplay.kernels.dependencies import UnknownDependencyError, digest, value_hash
 from counterplay.support.files import write_atomically
 
@@ -81,7 +82,7 @@ class KernelCache(caching.NullCache):
             content = _read(path)
         if content is None:
             return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
+        return bitcode.rebuilt(target_context, pickle.loads(content))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         path = self._path(sig, cres.target_context)

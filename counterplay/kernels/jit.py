@@ -10,6 +10,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
+from counterplay.kernels import bitcode
 from counterplay.kernels.cache import KernelCache
 from counterplay.kernels.dependencies import source_hash
 
@@ -75,7 +76,7 @@ def kernel(
     options = _OPTIONS | {"fastmath": fastmath, "_nrt": view}
     entry = _Entry(function, targetoptions=options | {"forceinline": False})
     callee_options = options | {"forceinline": inline, "no_cpython_wrapper": True}
-    entry.callee = _Callee(function, targetoptions=callee_options)
+    entry.callee = _Callee(function, targetoptions=callee_options, pipeline_class=bitcode.Compiler)
     for variant, dispatcher in ("entry", entry), ("callee", entry.callee):
         dispatcher.source_hash = source_hash(function.__module__)
         dispatcher._cache = KernelCache(dispatcher, variant)

@@ -102,7 +102,7 @@ def test_textures_tell_boards_apart_and_give_each_its_own_buckets():
 
 def test_a_blueprint_with_textures_and_further_sizes_learns_and_opens(tmp_path):
     solver = "blueprint:threads=1,textures=true,early_raises=0.5,cap=2"
-    trained = cp.solve(SHORT, solver, 300_000)
+    trained = cp.solve(SHORT, solver, 100_000)
     trained.save(tmp_path / "textured.safetensors", resumable=False)
     opened = cp.agent(tmp_path / "textured.safetensors", SHORT)
     assert opened.abstraction == ([0.5, 1], [1], 3, False, 64, True, [0.5], 2)

@@ -20,6 +20,8 @@ def shaping_options(name, given):
     if name == "alphazero" and given["simulations"] == "0":  # no search
         return {"version", "simulations", "temperature", "device"}
     shaping = set(options.parameters(registry.AGENTS[name])) - IDLE
+    if name == "resolve":  # whose older solver never searches
+        shaping -= {"traversals"}
     if given.get("rave") == "false":
         shaping -= {"rave_bias"}
     if name == "alphazero" and given["root"] == "puct":

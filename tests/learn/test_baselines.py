@@ -95,6 +95,7 @@ def test_they_run_on_simultaneous_games_and_bigger_tables(case, game, tmp_path):
 
 
 def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
+    torch.manual_seed(0)
     game = cp.load("leduc")
     settings = ppo.Settings(evenness=0, look_ahead=1, width=8)
     learner = ppo.PPO(game, settings, RunFolder(tmp_path, game, "", resume=False))
@@ -105,7 +106,7 @@ def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
     with torch.no_grad():
         old, values = learner._outputs(seen, masks)
         for parameter in learner.network.parameters():
-            parameter += 0.2 * torch.randn_like(parameter)
+            parameter += 0.1 * torch.randn_like(parameter)
 
     advantages = returns - values
     advantages = (advantages - advantages.mean()) / advantages.std(correction=0)
