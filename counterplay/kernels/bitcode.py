@@ -65,4 +65,5 @@ def rebuilt(context: Any, stored: tuple[Any, ...]) -> Any:
         fndesc=description,
         environment=environment,
         signature=signature,
+        objectmode=False,
     )
