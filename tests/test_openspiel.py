@@ -107,6 +107,8 @@ def test_the_roshambo_score_is_the_mean_less_the_worst_loss(monkeypatch):
     found = openspiel.roshambo(lambda *_: "paper", games=2)
     assert found.returns == {"rockbot": 1000, "copybot": pytest.approx(-999, abs=2)}
     assert found.score == pytest.approx(-999, abs=3)
+    with pytest.raises(ValueError, match="action"):
+        openspiel.roshambo(lambda *_: 7, games=2)
     assert openspiel.roshambo("rockbot", games=2).returns["rockbot"] == 0
 
 

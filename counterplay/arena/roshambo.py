@@ -99,7 +99,12 @@ def roshambo(
         for done, own_seed in enumerate(rng.seeds(seed, returns.size).tolist()):
             player.reset(own_seed)
             players = [player, bot(names[done // games], seat=1)]
-            returns.flat[done] = play_game(game, players, own_seed, strict=False).returns[0]
+            played = play_game(game, players, own_seed, strict=True)
+            for seat, reason in played.forfeits.items():
+                raise ValueError(
+                    f"{players[seat]} forfeited a game, so there is no score: {reason}"
+                )
+            returns.flat[done] = played.returns[0]
             bar.update(done)
     player.close()
 

@@ -23,7 +23,7 @@ class Round:
     """
 
     number: int  # from 1
-    share_done: float  # of the run's budget, before this round
+    share_done: float  # of the run's budget, so far
     dice: np.random.Generator
 
     def new_seed(self) -> int:

@@ -34,7 +34,7 @@ class Settings(ppo.Settings):
     entropy: Weight = 0.0
     #: "fixed" is random play. "refreshed" is the policy as it was some rounds ago.
     magnet: Literal["fixed", "refreshed"] = "fixed"
-    #: The weight of the divergence (KL) from the magnet.
+    #: The weight of the divergence (KL) from the magnet, in standard deviations of the advantages.
     pull: Weight = 0.2
     #: What that falls to over the run, with a fixed magnet.
     last_pull: Weight = 0.02

@@ -7,6 +7,7 @@ second is the agent.
 """
 
 from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,7 +21,9 @@ from counterplay.core.game import Game
 from counterplay.kernels.jit import Array
 from counterplay.learn import policies
 from counterplay.learn.learner import Round
-from counterplay.learn.policies import Merged, PolicyLearner, Share, Times, Trainee
+from counterplay.learn.merged import Merged
+from counterplay.learn.optimiser import Trainee
+from counterplay.learn.policies import PolicyLearner, Share, Times
 from counterplay.learn.reservoir import Reservoir
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.measure import rollouts
@@ -74,6 +77,10 @@ class NFSP(PolicyLearner):
 
     name = "NFSP"
     Options = Settings
+
+    @classmethod
+    def fixed_settings(cls, stored: Mapping[str, Any]) -> Sequence[str]:
+        return [*super().fixed_settings(stored), "reservoir"]
 
     def __init__(self, game: Game, settings: Any, folder: RunFolder) -> None:
         super().__init__(game, settings, folder)

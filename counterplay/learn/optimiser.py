@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from counterplay.agents.alphazero.torch_brain import arrays_of, fill
 from counterplay.agents.compiled.module import CompiledModule
 from counterplay.core import storage
 from counterplay.kernels.jit import Array
@@ -69,6 +70,35 @@ class Optimiser:
                     "exp_avg": _shaped_like(parameter, stored, "exp_avg"),
                     "exp_avg_sq": _shaped_like(parameter, stored, "exp_avg_sq"),
                 }
+
+
+class Trainee:
+    """A module with its optimiser."""
+
+    def __init__(self, module: nn.Module, momentum: float = 0.9) -> None:
+        self.module = module
+        self._optimiser = Optimiser(module, weight_decay=0, fused=True, betas=(momentum, 0.999))
+        self._parameters = list(module.parameters())
+
+    def descend(self, loss: Tensor, rate: float) -> None:
+        if not math.isfinite(loss.item()):
+            raise ValueError(
+                "the loss is no longer finite; the last round's checkpoint is kept, and a lower "
+                "rate may help"
+            )
+        for parameter in self._parameters:
+            parameter.grad = None
+        loss.backward()
+        self._optimiser.rate = rate
+        self._optimiser.step()
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        weights = storage.under(f"{name}/weights/", arrays_of(self.module))
+        return weights | storage.under(f"{name}/optimiser/", self._optimiser.arrays())
+
+    def restore(self, name: str, arrays: storage.Parts) -> None:
+        fill(self.module, arrays.below(f"{name}/weights/"), arrays.path)
+        self._optimiser.restore(arrays.below(f"{name}/optimiser/"))
 
 
 def evened_out(matrices: Tensor) -> Tensor:

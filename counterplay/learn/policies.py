@@ -1,31 +1,24 @@
-"""What the learners of a policy network share: some settings, their files, and merging steps."""
+"""What the learners of a policy network share: some settings, and their files."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from counterplay.agents.alphazero import networks
 from counterplay.agents.alphazero.files import OWN_NETWORK
-from counterplay.agents.alphazero.torch_brain import arrays_of, fill
 from counterplay.agents.learned import policy
 from counterplay.agents.learned.policy import Blocks, Design, Width
-from counterplay.core import storage
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.sources import make_agent
-from counterplay.kernels.hashing import distinct_rows
-from counterplay.kernels.jit import Array
 from counterplay.learn.learner import Learner
-from counterplay.learn.optimiser import Optimiser
 from counterplay.learn.run_folder import RunFolder
 from counterplay.measure.nodes import is_small
-from counterplay.measure.rollouts import Rollouts, rollouts
+from counterplay.measure.rollouts import rollouts
 from counterplay.support.options import Range
 
 Share = Annotated[float, Range(0, 1)]
@@ -60,61 +53,6 @@ class Settings:
     device: str = "cpu"
     #: With the same settings and rounds, the same seed gives the same weights.
     seed: Annotated[int, Range(0)] = 0
-
-
-class Merged(NamedTuple):
-    """Steps with one *row* for all that saw the same. In Leduc there are 936, however many steps.
-
-    A loss that sums over steps has the same gradient on the rows' sums, for far less work.
-    """
-
-    observations: Tensor  # [row, ...]
-    masks: Tensor  # [row, action]
-    rows: Array  # [step]
-    actions: Array  # [step]
-
-    @classmethod
-    def of(cls, played: Rollouts, device: torch.device, steps: Any = slice(None)) -> "Merged":
-        observations = played.observations[steps]
-        masks = played.masks[steps]
-        firsts, rows = distinct_rows(observations, masks)
-        seen = (torch.from_numpy(column[firsts]).to(device) for column in (observations, masks))
-        return cls(next(seen), next(seen), rows, played.actions[steps])
-
-    def sums(self, by_step: Array | None = None) -> Tensor:
-        """[row, action]: the sum over its steps; by default, their number."""
-        cells = self.rows * self.masks.shape[1] + self.actions
-        sums = np.bincount(cells, by_step, self.masks.numel()).reshape(self.masks.shape)
-        return torch.from_numpy(sums.astype(np.float32)).to(self.masks.device)
-
-
-class Trainee:
-    """A module with its optimiser."""
-
-    def __init__(self, module: nn.Module, momentum: float = 0.9) -> None:
-        self.module = module
-        self._optimiser = Optimiser(module, weight_decay=0, fused=True, betas=(momentum, 0.999))
-        self._parameters = list(module.parameters())
-
-    def descend(self, loss: Tensor, rate: float) -> None:
-        if not math.isfinite(loss.item()):
-            raise ValueError(
-                "the loss is no longer finite; the last round's checkpoint is kept, and a lower "
-                "rate may help"
-            )
-        for parameter in self._parameters:
-            parameter.grad = None
-        loss.backward()
-        self._optimiser.rate = rate
-        self._optimiser.step()
-
-    def arrays(self, name: str) -> dict[str, Array]:
-        weights = storage.under(f"{name}/weights/", arrays_of(self.module))
-        return weights | storage.under(f"{name}/optimiser/", self._optimiser.arrays())
-
-    def restore(self, name: str, arrays: storage.Parts) -> None:
-        fill(self.module, arrays.below(f"{name}/weights/"), arrays.path)
-        self._optimiser.restore(arrays.below(f"{name}/optimiser/"))
 
 
 class PolicyLearner(Learner):

@@ -18,7 +18,9 @@ from counterplay.core.game import Game
 from counterplay.kernels.jit import Array, kernel
 from counterplay.learn import policies
 from counterplay.learn.learner import Round
-from counterplay.learn.policies import Merged, PolicyLearner, Share, Times, Trainee, Weight
+from counterplay.learn.merged import Merged
+from counterplay.learn.optimiser import Trainee
+from counterplay.learn.policies import PolicyLearner, Share, Times, Weight
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.measure import rollouts
 from counterplay.measure.rollouts import NO_ROW, Rollouts

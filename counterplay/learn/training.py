@@ -125,21 +125,22 @@ class _Run:
             with loop:
                 while not loop.is_over:
                     number = loop.steps + 1
-                    self._run_round(number, loop)
+                    self._run_round(number, limits, loop)
                     loop.advance(note=f"round {number}, {folder.so_far('games'):,.0f} games")
         finally:
             folder.plot()
 
-    def _run_round(self, number: int, loop: RunLoop) -> None:
+    def _run_round(self, number: int, limits: Limits, loop: RunLoop) -> None:
         learner = self._learner
         folder = self._folder
         dice = np.random.default_rng([learner.settings.seed, number])
         torch.manual_seed(int(dice.integers(2**63)))
-        this_round = Round(number=number, share_done=loop.share_done, dice=dice)
 
         totals: dict[str, float] = {name: folder.so_far(name) for name in ("games", "steps")}
         totals |= {"seconds/self-play": 0.0, "seconds/learning": 0.0}
-        for _ in range(learner.repeats):
+        for repeat in range(learner.repeats):
+            share_done = limits.share_used(loop.steps + repeat / learner.repeats, loop.seconds)
+            this_round = Round(number=number, share_done=min(share_done, 1), dice=dice)
             # Only these two use up the minutes.
             with loop.working() as playing:
                 played = learner.play(this_round)

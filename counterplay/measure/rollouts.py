@@ -184,8 +184,16 @@ def _one_game(players: list[Agent], seed: int) -> tuple[list[_Moves], Array]:
         for seat in state.to_move:
             view = state.view(seat)
             action, policy = _choice(players[seat], view, dice)
-            row = view.observation, view.action_mask, action, policy, seat, 0, state.returns[seat]
-            moves.append(_Moves(*(np.array([cell]) for cell in row)))
+            row = _Moves(
+                observations=view.observation,
+                masks=view.action_mask,
+                actions=np.array(action),
+                policies=policy,
+                seats=np.array(seat),
+                games=np.array(0),
+                earned=np.array(state.returns[seat]),
+            )
+            moves.append(_Moves(*(cell[None] for cell in row)))
             actions.append(action)
         state.step(*actions)
         for seat, player in enumerate(players):
@@ -198,8 +206,9 @@ def _choice(player: Agent, view: View, dice: Array) -> tuple[int, Array]:
     """Its action, and the policy to record."""
     if "act" in player.capabilities.methods:
         action = action_number(player.game, player.act(view))
+        only_that = certain(view, action)  # which refuses an exact amount
         if player.capabilities.methods == ("act",):
-            return action, certain(view, action)
+            return action, only_that
         return action, checked_policy(player, player.policy(view), view.action_mask)
     policy = checked_policy(player, player.policy(view), view.action_mask)
     visits = player.visits_at(view)

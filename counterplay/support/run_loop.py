@@ -33,7 +33,7 @@ class Limits:
     steps: int | None = None
     seconds: float | None = None  # of working, without compiling, measuring or saving
 
-    def share_used(self, steps: int, seconds: float) -> float:
+    def share_used(self, steps: float, seconds: float) -> float:
         """How much of the nearest limit these use up: 1 or more once it is reached."""
         shares = [0.0]
         for used, limit in (steps, self.steps), (seconds, self.seconds):

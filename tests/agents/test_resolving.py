@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 import counterplay as cp
+from counterplay.agents.holdem.betting_tree import betting_tree, child_by, menu_of
 from counterplay.agents.holdem.postflop.solver import Point
 from counterplay.agents.holdem.ranges.position import Position
+from counterplay.agents.holdem.resolving.subgame import Subgame
+from counterplay.envs.holdem.betting import CALL, FOLD
 from counterplay.envs.holdem.cards import HAND_SETS, hand_of, parse_cards
 from tests.agents.test_holdem_agents import SIX, against_copies, at
 from tests.helpers import slow
@@ -121,3 +124,23 @@ def test_search_answers_a_round_of_hundreds_of_actions():
     line = [move for to in range(200, 4400, 100) for move in (f"cbr {to}", *["cc"] * 4)]
     view = at(SIX, None, "", *line)
     assert cp.agent("search:traversals=200", SIX).act(view) in view.legal_actions()
+
+
+def test_a_big_stack_may_put_a_short_one_all_in():
+    def tree(stacks):
+        turn = position_after(*TO_THE_TURN, game=f"{GAME}:stacks={stacks}")
+        return Subgame(turn, 0, np.ones((2, len(HAND_SETS)))).nodes
+
+    nodes = tree("50000+3000")
+    assert nodes["all_in"][nodes["first"][0] + nodes["count"][0] - 1]
+    assert not tree("50000")["all_in"][1:4].any()
+    assert tree("50000,menu=5")["count"][0] == 2
+
+
+def test_a_search_has_a_fold_that_was_made_for_nothing():
+    game = cp.load(SIX, open_folds=True)
+    start = position_after(*["cc"] * 6, game=game)
+    menu = menu_of([1], one_round=True)
+    nodes = betting_tree(game.rules, start.line.states[-1:], menu, path=[FOLD])
+    assert child_by(nodes, child_by(nodes, 0, FOLD), CALL) > 0
+    assert child_by(nodes, 0, FOLD) > 0

@@ -106,7 +106,7 @@ def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
     with torch.no_grad():
         old, values = learner._outputs(seen, masks)
         for parameter in learner.network.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
+            parameter += 0.14 * torch.randn_like(parameter)
 
     advantages = returns - values
     advantages = (advantages - advantages.mean()) / advantages.std(correction=0)

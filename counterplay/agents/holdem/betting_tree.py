@@ -23,7 +23,7 @@ MAX_DEPTH = 200
 _MENU_SIZES = MAX_SIZES + 1  # with all-in
 _NO_SIZE = -1.0  # fills up a menu
 _TOO_BIG = -1  # in place of a tree's number of nodes
-_NO_EXTRA = 0  # in place of the path's next action; only a raise is ever added to the menu
+_NO_EXTRA = -1  # in place of the path's next action
 _ANY_CARDS = np.arange(2 * MAX_PLAYERS + 5)  # two for each seat and a board; betting ignores them
 
 # A parent comes before its children, which are side by side: fold, call, then rising raises.
@@ -112,6 +112,16 @@ def _may_call(rules: HoldemRules, menu: Menu, state: Record, seat: int) -> bool:
 
 
 @kernel
+def _share_at_risk(rules: HoldemRules, state: Record, amount: int) -> float:
+    """That of a raise to this amount, as far as anyone can call it."""
+    most = 0
+    for other in range(rules.players):
+        if other != state.turn and not state.folded >> other & 1:
+            most = max(most, state.bet[other] + state.left[other])
+    return share_of(state, state.turn, min(amount, most))
+
+
+@kernel
 def _list_actions(
     rules: HoldemRules, menu: Menu, state: Record, on_path: bool, extra: int, actions: Array
 ) -> int:
@@ -122,7 +132,7 @@ def _list_actions(
     seat = state.turn
     count = 0
     owes = betting.owed(state, seat) > 0
-    if owes:
+    if owes or extra == FOLD:
         count = _append(actions, count, FOLD)
     may_raise = betting.bar_to_raising(rules, state, seat) == betting.MAY_RAISE
     if on_path or not (owes and may_raise) or _may_call(rules, menu, state, seat):
@@ -142,7 +152,8 @@ def _list_actions(
             count = _insert(actions, count, EXACT + amount)
     if state.raises >= menu.cap and count > first_raise:
         count = _append(actions, first_raise, actions[count - 1])
-    while count > first_raise and share_of(state, seat, actions[count - 1] - EXACT) > menu.most:
+    fewest = first_raise + 1 if state.raises == 0 else first_raise  # a bet is always left
+    while count > fewest and _share_at_risk(rules, state, actions[count - 1] - EXACT) > menu.most:
         count -= 1
     if extra > EXACT:
         count = _insert(actions, count, extra)

@@ -6,6 +6,7 @@ names a no-limit raise by the seat's chips in the whole hand, and we by those in
 
 from typing import Any
 
+import numpy as np
 import pyspiel
 
 from counterplay.core.game import Game
@@ -26,7 +27,7 @@ def their_game(game: Game) -> Any:
     if isinstance(game, Kuhn | Leduc):
         name = "kuhn_poker" if type(game) is Kuhn else "leduc_poker"
         return pyspiel.load_game(name, {"players": game.num_players})
-    if isinstance(game, RockPaperScissors) and game.rules.matrix.tolist() == [*map(list, CLASSIC)]:
+    if isinstance(game, RockPaperScissors) and np.array_equal(game.rules.matrix, CLASSIC):
         if game.rules.rounds == 1:  # OpenSpiel's best response needs turns
             return pyspiel.load_game_as_turn_based("matrix_rps")
         return pyspiel.create_repeated_game("matrix_rps", {"num_repetitions": game.rules.rounds})

@@ -17,7 +17,7 @@ from counterplay.agents.holdem.reach import unblocked
 from counterplay.envs.holdem.cards import HANDS
 from counterplay.kernels.jit import Array
 
-_FLOOR = 0.02  # of any action's probability, in reading a range: others may not play as we would
+FLOOR = 0.02  # of any action's probability, in reading a range: others may not play as we would
 _LEAST = 1e-3  # weight of any hand, so that dealing never stalls
 _RAISES = 3  # in a round, after which the tree has only all-in
 _LONGEST_PATH = 20  # in a round with more actions, the search starts so many back
@@ -100,7 +100,7 @@ class _Round:
             child = child_by(self.nodes, node, action)
             weights = self.ranges[self.nodes["seat"][node]]
             policy = self.policy(self.average, node)
-            weights *= policy[:, child - self.nodes["first"][node]] + _FLOOR
+            weights *= policy[:, child - self.nodes["first"][node]] + FLOOR
             weights /= weights.max()
             node = child
         self.ranges += _LEAST * unblocked(self._rules.abstract.deal.board)

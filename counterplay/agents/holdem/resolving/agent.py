@@ -13,7 +13,7 @@ import numpy as np
 
 from counterplay.agents.holdem.betting_tree import child_by
 from counterplay.agents.holdem.blueprints.blueprint import Blueprint, blueprint_from
-from counterplay.agents.holdem.blueprints.search import searched
+from counterplay.agents.holdem.blueprints.search import FLOOR, searched
 from counterplay.agents.holdem.blueprints.translation import OFF_TREE, anchor_of
 from counterplay.agents.holdem.ranges.position import Position, RangeAgent, ranges_at
 from counterplay.agents.holdem.resolving import version_one
@@ -72,7 +72,7 @@ class Thinker(RangeAgent):
         return bool(anchor_of(self.blueprint.guide, position.line) != OFF_TREE)
 
     def _searched(self, position: Position) -> Array:
-        floors = np.full(self.game.num_players, 2 * _OTHER_FLOOR)
+        floors = np.full(self.game.num_players, FLOOR)
         ranges = functools.partial(ranges_at, play=self.blueprint.policies, floors=floors)
         return searched(self.blueprint, position, ranges, self._effort.traversals)
 
@@ -167,8 +167,8 @@ def resolve(
         blueprint: A result of the solver `blueprint`, or its file; by default the shipped one.
         street: The round in which it begins to think. The flop is searched, and not solved.
         iterations: Of each solve; as few as a third of them for the biggest trees.
-        trust: How much it counts on the hands that the opponent probably holds. At 0 it is
-            strictly safe.
+        trust: How much it counts on the hands that the opponent probably holds. At 0 it only
+            guards against the worst.
         traversals: Those of Monte Carlo CFR in each search.
 
     Returns:
