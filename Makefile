@@ -22,10 +22,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-quick-tests: .venv/.dev
+quick-tests: .venv/.dev .venv/.browser
 	$(PYTEST) -m "not slow"
 
-stress: .venv/.dev
+stress: .venv/.dev .venv/.browser
 	$(PYTEST) -m slow
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(addprefix --ignore tests/,$(HIGH_LEVEL))
 	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/test_fuzz.py
@@ -33,6 +33,13 @@ stress: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
+
+# The tests of the pages need Chromium, and skip if none of these ways gets it.
+.venv/.browser: .venv/.dev
+	-command -v chromium || command -v chromium-browser \
+	  || { [ -w /var/lib/dpkg ] && apt-get -qq update && apt-get -qq install --no-install-recommends chromium; } >/dev/null \
+	  || $(BIN)/playwright install chromium
+	touch $@
 
 .venv/.dev: EXTRA := [dev]
 .venv/.bench: EXTRA := [bench]

@@ -23,6 +23,7 @@ nav:
       - glossary.md
   - Guides:
       - training.md
+      - browser.md
       - baselines.md
       - evaluate.md
       - scoring.md

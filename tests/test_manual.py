@@ -60,6 +60,7 @@ NOT_RUN = {
     "python3 -m venv": "the tests already run in an environment",
     "source .venv/": "the tests already run in an environment",
     "pip install": "it needs a package index; test_outsiders.py installs a package without one",
+    "counterplay ui": "it serves until Ctrl-C; tests/ui runs the server",
     "counterplay acpc": "it needs the ACPC's dealer, an outside program",
 }
 

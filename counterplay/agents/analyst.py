@@ -22,17 +22,22 @@ _ENDLESS: dict[str, Any] = {
 }
 
 
-def searcher_in(agent: Agent) -> Any:
-    """The agent that has `search()`: this one, or the one that it wraps."""
+def searcher_of(agent: Agent) -> Any:
+    """The agent that has `search()`: this one, or the one that it wraps; or else None."""
     inner = agent
     while isinstance(inner, Wrapper) and not hasattr(inner, "search"):
         inner = inner.inner
-    if not callable(getattr(inner, "search", None)):
+    return inner if callable(getattr(inner, "search", None)) else None
+
+
+def searcher_in(agent: Agent) -> Any:
+    searcher = searcher_of(agent)
+    if searcher is None:
         raise ValueError(
             f"{agent} has no search(), and so cannot analyse; "
             "choose alphazero, a network that you have trained, mcts or uct"
         )
-    return inner
+    return searcher
 
 
 def _endless_twin(agent: Agent) -> UCT:

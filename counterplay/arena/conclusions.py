@@ -110,7 +110,7 @@ def _find_exploitability(report: Evaluation) -> list[str]:
     """Give the agent its exploitability, if that was sought. Returns what to say about it."""
     if report.weakness is None:
         return []
-    score, exploiter, notes = report.weakness
+    score, exploiter, notes, _ = report.weakness
     if exploiter is not None:
         scores = {exploiter: score} | _won_by_rungs(report)
         place, score = best_of(list(scores.values()))

@@ -21,7 +21,7 @@ from counterplay.arena.examination import (
     WarmUp,
     Weakness,
 )
-from counterplay.arena.pairing import LEAST_SECONDS, Pairing
+from counterplay.arena.pairing import LEAST_SECONDS, GameRecord, Pairing
 from counterplay.arena.ratings import Rating
 from counterplay.arena.report.report import RUNG, Report, readings
 from counterplay.arena.venue import Venue
@@ -95,6 +95,10 @@ class Evaluation(Report):
     def judged(self) -> list[str]:
         """The agent that the report is about."""
         return [self.agents[CANDIDATE]]
+
+    @property
+    def weak_games(self) -> Sequence[GameRecord]:
+        return self.weakness.games if self.weakness else ()
 
     @property
     def illegal_rate(self) -> float:

@@ -1,13 +1,13 @@
 """The tasks of an evaluation: a match against each rung, and measuring exploitability."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from counterplay.arena.alarms import alarms
 from counterplay.arena.exploit.exploit import METHODS, exploit
 from counterplay.arena.exploit.found import Score
 from counterplay.arena.lineup import Lineup
-from counterplay.arena.pairing import Meeting, Pairing
+from counterplay.arena.pairing import GameRecord, Meeting, Pairing, record_of
 from counterplay.core.game import Game
 from counterplay.core.sources import AgentLike, make_agent
 from counterplay.measure.aivat import aivat_pays
@@ -43,6 +43,7 @@ class Weakness(NamedTuple):
     score: Score
     exploiter: str | None  # its name; None if the score is exact
     notes: list[str]
+    games: Sequence[GameRecord] = ()  # a few that show it
 
 
 class WarmUp(NamedTuple):
@@ -124,4 +125,5 @@ class Examination(Lineup):
         methods = [method for method in METHODS if can_learn or method != "learning"]
         found = exploit(self.game, agent, task.seconds, methods, task.seed, progress=self._progress)
         exploiter = None if found.exact else str(found.agent)
-        return Weakness(Score(found.value, *found.interval), exploiter, found.notes)
+        games = [record_of(played) for played in found.games]
+        return Weakness(Score(found.value, *found.interval), exploiter, found.notes, games)

@@ -35,7 +35,7 @@ class SideForfeit(NamedTuple):
     illegal: bool  # whether that is an illegal action
 
 
-def _record(played: PlayedGame) -> GameRecord:
+def record_of(played: PlayedGame) -> GameRecord:
     return {
         "seed": played.seed,
         "players": played.players,
@@ -180,7 +180,7 @@ class Meeting:
         records: list[GameRecord] = []
 
         def record(played: PlayedGame) -> None:
-            records.append(_record(played))
+            records.append(record_of(played))
 
         try:
             result = match(
@@ -223,7 +223,7 @@ class Meeting:
                 SideForfeit(self.seating[lost.agent], lost.reason, lost.illegal)
                 for lost in result.forfeits
             ],
-            records=records or [_record(played) for played in result.first_deal],
+            records=records or [record_of(played) for played in result.first_deal],
             mishap=mishap,
             real_scores=None if real is None else real[:, :, is_first_side].mean(axis=2),
         )

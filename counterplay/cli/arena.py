@@ -1,7 +1,5 @@
 """`counterplay evaluate` and `counterplay tournament`"""
 
-import os
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,7 +13,15 @@ from counterplay.arena import evaluate as evaluation
 from counterplay.arena import tournament as tournaments
 from counterplay.arena.report.report import Report, check_path
 from counterplay.arena.standings.report import Tournament
-from counterplay.cli.common import AgentArgument, AsJson, GameArgument, Seed, run_then_report, show
+from counterplay.cli.common import (
+    AgentArgument,
+    AsJson,
+    GameArgument,
+    Seed,
+    name_and_agent,
+    run_then_report,
+    show,
+)
 from counterplay.core.registry import load
 from counterplay.support.files import check_writable
 
@@ -165,19 +171,10 @@ def tournament(
 
 def _entrants(arguments: list[str]) -> list[str] | dict[str, str | list[str]]:
     """As `tournament` takes them. Among named agents, one without a name is called by its spec."""
-    pairs = [_name_and_agent(argument) for argument in arguments]
+    pairs = [name_and_agent(argument) for argument in arguments]
     if [agent for _, agent in pairs] == arguments:
         return arguments
     by_name = defaultdict(list)
     for name, agent in pairs:
         by_name[name].append(agent)
     return {name: agents if len(agents) > 1 else agents[0] for name, agents in by_name.items()}
-
-
-def _name_and_agent(argument: str) -> tuple[str, str]:
-    """An equals sign may also be in a spec's options or in a path, as in lr=0.1/model.zip."""
-    name, equals, agent = argument.partition("=")
-    is_file = os.path.isfile(argument.partition(":")[0])
-    if not equals or is_file or re.search(r"[:/\\]", name):
-        return argument, argument
-    return name, agent

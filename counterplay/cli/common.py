@@ -1,6 +1,8 @@
 """What the commands share: arguments, output, and stopping at Ctrl-C."""
 
 import json
+import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, TypeVar
@@ -21,6 +23,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 T = TypeVar("T")
 
 _PIPED_WIDTH = 140  # of a table that goes to a file or a pipe, and so has no terminal to fit
+
+
+def name_and_agent(argument: str) -> tuple[str, str]:
+    """An equals sign may also be in a spec's options or in a path, as in lr=0.1/model.zip."""
+    name, equals, agent = argument.partition("=")
+    is_file = os.path.isfile(argument.partition(":")[0])
+    if not equals or is_file or re.search(r"[:/\\]", name):
+        return argument, argument
+    return name, agent
 
 
 def show(as_json: bool, data: dict[str, Any], text: str) -> None:

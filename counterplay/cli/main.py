@@ -27,6 +27,7 @@ from counterplay.cli import (
     solve,
     spot,
     train,
+    ui,
 )
 from counterplay.support.executors.user_code import is_users_file
 from counterplay.support.interrupts import STOP_SIGNALS
@@ -46,6 +47,7 @@ app.command("evaluate")(arena.evaluate)
 app.command("exploit")(exploit.command)
 app.command("tournament")(arena.tournament)
 app.command("play")(play.command)
+app.command("ui")(ui.command)
 app.command("match")(match.command)
 app.command("solve")(solve.command)
 app.command("train", context_settings=train.EXTRA_FLAGS)(train.command)

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from counterplay.arena.live.recording import HAND_HISTORIES, read_recording
 from counterplay.cli.common import AsJson, show
+from counterplay.cli.stepping import step_through
 from counterplay.core.game import Game
 from counterplay.core.registry import load
 from counterplay.formats.collection import Skipped, printable
@@ -23,14 +25,24 @@ def command(
         typer.Option(help="The board, such as nogo:holes=C3, if the file leaves it open."),
     ] = None,
     as_json: AsJson = False,
+    step: Annotated[bool, typer.Option("--step", help="Go through one, move by move.")] = False,
+    number: Annotated[int | None, typer.Option(help="Which one, with --step.")] = None,
 ) -> None:
     """Play a recorded game on our rules, and show how it ended."""
-    if file.suffix.lower() not in (".phh", ".phhs"):
-        _show_games(file, load(game) if game else None, as_json)
-    elif game:
+    has_hands = file.suffix.lower() in HAND_HISTORIES
+    if has_hands and game:
         raise ValueError("a hand history names its own game, so leave out --game")
-    else:
+    if step and as_json:
+        raise ValueError("--step is for a person to read, so leave out --json")
+    if number is not None and not step:
+        raise ValueError("--number chooses the game to step through, so add --step")
+    board = load(game) if game else None
+    if step:
+        step_through(read_recording(file, 1 if number is None else number, board))
+    elif has_hands:
         _show_hands(file, as_json)
+    else:
+        _show_games(file, board, as_json)
 
 
 def _show_hands(file: Path, as_json: bool) -> None:

@@ -13,6 +13,7 @@ from counterplay.formats.phh_replay import at, replayed
 from counterplay.formats.phh_results import result_of
 from counterplay.formats.phh_writing import holds_many
 from counterplay.kernels import rng
+from counterplay.kernels.jit import Record
 from counterplay.support.files import PathLike, read_toml
 
 MAX_BYTES = 100_000_000
@@ -21,7 +22,7 @@ MAX_BYTES = 100_000_000
 @dataclass
 class Hand:
     state: State  # in whole chips, with stand-ins for the cards and stacks that are unknown
-    table: str  # its drawing, without those cards
+    shown: Record  # its record, without those cards
     players: list[str]
     chip: Decimal  # what one chip is worth, in the file's money
     gains: list[int] | None  # in chips; None if the file stops before the hand does
@@ -40,6 +41,10 @@ class Hand:
             None if seat in self.unknown_stacks else self._money(stacks[seat] + gain)
             for seat, gain in enumerate(self.gains)
         ]
+
+    @property
+    def table(self) -> str:
+        return self.state.game.text(self.shown)
 
     def _money(self, chips: int) -> int | float:
         amount = chips * self.chip
@@ -69,9 +74,10 @@ class Hand:
         if self.unknown_stacks:
             owners = ", ".join(f"p{seat + 1}" for seat in self.unknown_stacks)
             lines.append(f"unknown stacks, with stand-ins above: {owners}")
-        return "\n".join([*lines, self._ending(), *self.remarks])
+        return "\n".join([*lines, self.ending, *self.remarks])
 
-    def _ending(self) -> str:
+    @property
+    def ending(self) -> str:
         if self.gains is None:
             return "the hand is unfinished"
         if self.unknown_stacks:
@@ -123,7 +129,7 @@ def _hand(name: str, written: Fields) -> Hand:
         players = [f"p{seat + 1}" for seat in range(game.num_players)]
     return Hand(
         state=state,
-        table=game.text(record),
+        shown=record,
         players=list(map(str, players)),
         chip=setup.chip,
         gains=result.gains,

@@ -32,8 +32,8 @@ def in_file_order(by_seat: Sequence[Any]) -> list[Any]:
     return list(by_seat[::-1] if len(by_seat) == 2 else by_seat)
 
 
-def _actions(game: Holdem, state: State) -> list[str]:
-    record = state.record
+def _actions(game: Holdem, state: State, seen_by: int | None) -> list[str]:
+    record = state.record if seen_by is None else state.view(seen_by).data()[0]
     seats = range(game.num_players)
     hands = [card_names(game.hand(record, seat)) for seat in seats]
     board = game.board(record)
@@ -52,8 +52,13 @@ def _actions(game: Holdem, state: State) -> list[str]:
     return actions
 
 
-def to_phh(state: State, players: Sequence[str], forfeits: Mapping[int, str]) -> str:
-    """A forfeited hand is written as far as it went, with the reason in `_forfeit`."""
+def to_phh(
+    state: State, players: Sequence[str], forfeits: Mapping[int, str], seen_by: int | None = None
+) -> str:
+    """A forfeited hand is written as far as it went, with the reason in `_forfeit`.
+
+    With the seat `seen_by`, the cards that it did not see are written as unknown.
+    """
     game = require_supported(state.game)
     rules = game.rules
     count = game.num_players
@@ -69,7 +74,7 @@ def to_phh(state: State, players: Sequence[str], forfeits: Mapping[int, str]) ->
     else:
         fields["min_bet"] = rules.small_bet
     fields["starting_stacks"] = rules.stacks[:count]
-    fields["actions"] = _actions(game, state)
+    fields["actions"] = _actions(game, state, seen_by)
     fields["players"] = list(players)
     if state.is_terminal:
         fields["finishing_stacks"] = (state.record["won"] + rules.stacks)[:count].tolist()

@@ -5,7 +5,7 @@ with crosses for other viewers. A file without it gets the layout that its moves
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sgfmill import sgf_grammar, sgf_properties
@@ -48,6 +48,8 @@ class Record:
     result: str  # as the file has it, such as "B+R"
     name: str = ""  # its place in the file, such as "game 2"
     is_board_named: bool = True  # or else it was chosen to fit the moves
+    comments: dict[int, str] = field(default_factory=dict)  # by the number of moves before each
+    games: int = 1  # in its file, if it was read alone
 
     @property
     def loser(self) -> int | None:
@@ -182,10 +184,12 @@ def read_one(
     try:
         if game is None and usual and _leaves_room_for(usual, nodes[0]):
             game = usual
-        return _record(name, nodes, game)
+        record = _record(name, nodes, game)
     except ValueError as error:
         place = f"{path}, {name}" if name else path
         raise ValueError(f"{place}: {error}") from None
+    record.games = len(lines)
+    return record
 
 
 def _leaves_room_for(game: Game, root: Node) -> bool:
@@ -230,7 +234,18 @@ def _record(name: str, nodes: list[Node], game: Game | None) -> Record:
     charset = _text(root, "CA")
     players = [_text(root, "PB", charset), _text(root, "PW", charset)]
     is_board_named = bool(game or _text(root, _SPEC))
-    return Record(state, players, _text(root, "RE", charset), name, is_board_named)
+    result = _text(root, "RE", charset)
+    return Record(state, players, result, name, is_board_named, _comments(nodes, charset))
+
+
+def _comments(nodes: list[Node], charset: str) -> dict[int, str]:
+    found: dict[int, str] = {}
+    moves = 0
+    for node in nodes:
+        moves += sum(colour in node for colour in _COLOURS)
+        if comment := _text(node, "C", charset):
+            found[moves] = f"{found.get(moves, '')} {comment}".lstrip()
+    return found
 
 
 def _text(node: Node, name: str, charset: str = "") -> str:

@@ -42,6 +42,10 @@ class PlayedGame:
         return self.state.game.statistics(self.state.record)
 
     @property
+    def is_over(self) -> bool:
+        return self.state.is_terminal or bool(self.forfeits)
+
+    @property
     def returns(self) -> tuple[float, ...]:
         if not self.forfeits:
             return self.state.returns
@@ -52,6 +56,13 @@ def play_game(
     game: Game, players: Sequence[Agent], seed: int, strict: bool, clock: float | None = None
 ) -> PlayedGame:
     """Play a game between agents that have been reset. Unless `strict`, illegal play forfeits."""
+    played = begin_game(game, players, seed)
+    while not played.is_over:
+        play_turn(played, players, strict, clock)
+    return played
+
+
+def begin_game(game: Game, players: Sequence[Agent], seed: int) -> PlayedGame:
     state = game.new_state(seed)
     names = [str(player) for player in players]
     seats = len(players)
@@ -59,18 +70,20 @@ def play_game(
     for seat, player in enumerate(players):
         if player.reset_fault:
             played.forfeits[seat] = player.reset_fault
-    while not state.is_terminal and not played.forfeits:
-        _play_turn(played, players, strict, clock)
-        was_over = state.is_terminal or bool(played.forfeits)
-        _let_observe(played, players)
-        if played.forfeits and not was_over:  # by a fault in observe(); tell the others
-            _let_observe(played, players)
     return played
 
 
-def _play_turn(
-    played: PlayedGame, players: Sequence[Agent], strict: bool, clock: float | None
+def play_turn(
+    played: PlayedGame, players: Sequence[Agent], strict: bool, clock: float | None = None
 ) -> None:
+    _move(played, players, strict, clock)
+    was_over = played.is_over
+    _let_observe(played, players)
+    if played.forfeits and not was_over:  # by a fault in observe(); tell the others
+        _let_observe(played, players)
+
+
+def _move(played: PlayedGame, players: Sequence[Agent], strict: bool, clock: float | None) -> None:
     """Ask everyone who is to move, and make the move unless one of them forfeits."""
     actions = []
     for seat in played.state.to_move:

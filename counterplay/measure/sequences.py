@@ -64,6 +64,14 @@ def _add_best(form: SequenceForm, seat: int, allowed: Array, values: Array) -> N
         values[form.parent[decision]] += best
 
 
+@kernel
+def _add_expected(form: SequenceForm, seat: int, behaviour: Array, values: Array) -> None:
+    """The same, if the seat plays on by `behaviour`."""
+    for decision in range(form.seat_start[seat + 1] - 1, form.seat_start[seat] - 1, -1):
+        for sequence in range(form.start[decision], form.start[decision + 1]):
+            values[form.parent[decision]] += behaviour[sequence] * values[sequence]
+
+
 def sequences_of(form: SequenceForm, seat: int) -> slice:
     return slice(form.start[form.seat_start[seat]], form.start[form.seat_start[seat + 1]])
 
@@ -78,6 +86,16 @@ def reach_of(form: SequenceForm, behaviour: Array) -> Array:
 def expected_returns(form: SequenceForm, behaviour: Array) -> Array:
     """Each seat's expected return when all play by `behaviour`."""
     return (form.payoff * reach_of(form, behaviour)[form.last].prod(axis=0)).sum(axis=1)
+
+
+def expected_values(form: SequenceForm, behaviour: Array) -> Array:
+    """Each sequence's counterfactual value, when all play by `behaviour`."""
+    reach = reach_of(form, behaviour)
+    values = np.empty(len(behaviour))
+    for seat in range(len(form.last)):
+        fill_endings(form, seat, reach, values)
+        _add_expected(form, seat, behaviour, values)
+    return values
 
 
 def best_values(

@@ -1,11 +1,27 @@
 """Progress of long work, on stderr."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, Self
 
 _QUIET_SECONDS = 0.5  # quick work shows nothing
 _LOG_SECONDS = 10.0
+
+Listener = Callable[[float | None, str], None]  # of the share done, if that is known, and a note
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextlib.contextmanager
+def heard_by(listener: Listener) -> Iterator[None]:
+    """Tell it of all progress on this thread, shown or not. It may raise KeyboardInterrupt."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 class Progress:
@@ -22,6 +38,8 @@ class Progress:
         self._bar: Any = None
 
     def update(self, done: float, note: str = "") -> None:
+        if listener := _listener.get():
+            listener(min(done / self._total, 1) if self._total else None, note)
         if not self._show or (now := time.monotonic()) < self._due:
             return
         self._due = now + (0.1 if self._terminal else _LOG_SECONDS)

@@ -20,7 +20,7 @@ class Public(NamedTuple):
         """As a user writes it."""
         if not self.is_importable:
             return self.path.rpartition(".")[2]
-        if self.path.startswith(("sb3.", "openspiel.")):  # which `import counterplay` leaves out
+        if self.path.startswith(("sb3.", "openspiel.", "ui.")):  # which need their own import
             return f"counterplay.{self.path}"
         return f"cp.{self.path}"
 
@@ -194,6 +194,11 @@ SECTIONS = [
             Public("openspiel.roshambo"),
             _result("arena.roshambo.RoShamBo", "score mean interval returns"),
         ],
+    ),
+    Section(
+        "The page in a browser",
+        "This needs the extra `ui`; see [In a browser](browser.md).",
+        [Public("ui.serve")],
     ),
     Section(
         "Recording games",

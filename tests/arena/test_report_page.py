@@ -1,27 +1,26 @@
-import shutil
-
-import pytest
-
 import counterplay as cp
+from tests.browsing import HOSTILE, chromium
 
-HOSTILE = '</script><img src=x onerror="document.title=1">$title'
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+def test_the_page_shows_the_weakness_that_was_found(tmp_path):
+    report = cp.evaluate(lambda *_: "pass", "kuhn", games=2, rungs=["random"])
+    report.save(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert page.count('"The weakness: ') == len(report.weak_games) > 0
+    assert "http" not in page
+    for game in report.weak_games:
+        assert game["returns"][game["players"].index("the best response")] > 0
 
 
 def test_the_page_works_in_a_browser_with_no_other_file(tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
     named = cp.agent("contested", "nogo:size=4")
     named.name = HOSTILE
     report = cp.tournament("nogo:size=4", ["random", named, "medium"], 40, workers=1)
     report.save(path := tmp_path / "report.html")
 
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
-        page, requests, errors = (
-            driver.chromium.launch(executable_path=chromium, args=QUIET).new_page(),
-            [],
-            [],
-        )
+    requests, errors = [], []
+    with chromium() as browser:
+        page = browser.new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", errors.append)
         page.goto(path.as_uri())

@@ -7,6 +7,7 @@ import typer
 import counterplay as cp
 import counterplay.openspiel
 import counterplay.sb3
+import counterplay.ui
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.cli.main import app
 from counterplay.core import registry
@@ -70,6 +71,7 @@ def _in_other_modules():
     for function in (
         *(cp.envs.puyo.resolve, cp.envs.holdem.strength, cp.envs.holdem.category),
         *(cp.envs.holdem.equity, counterplay.sb3.SelfPlay, counterplay.sb3.BoardCNN, train),
+        counterplay.ui.serve,
         *(getattr(counterplay.openspiel, name) for name in counterplay.openspiel.__all__),
     ):
         yield _call(function.__name__, function)

@@ -32,7 +32,8 @@ _FOOT = 26  # below the last row
 def render(report: Report) -> str:
     results, agents = report.tables()
     records = [record for pairing in report.pairings for record in pairing.records[:EXAMPLE_GAMES]]
-    games = [_replayed(report.game, record) for record in records[:MAX_GAMES]]
+    games = [_replayed(report.game, record, "The weakness: ") for record in report.weak_games]
+    games += [_replayed(report.game, record) for record in records[:MAX_GAMES]]
     template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
     return template.substitute(
         title=escape(report.title),
@@ -162,7 +163,7 @@ def _plot(report: Report) -> str:
     return f'<svg role="img" aria-label="ratings" viewBox="{size}">{"".join(parts)}</svg>'
 
 
-def _replayed(game: Game, record: GameRecord) -> dict[str, Any]:
+def _replayed(game: Game, record: GameRecord, label: str = "") -> dict[str, Any]:
     """A game for the page's script: its title, and a caption and a board for each move."""
     state = game.new_state(record["seed"])
     captions = ["the start"]
@@ -175,4 +176,4 @@ def _replayed(game: Game, record: GameRecord) -> dict[str, Any]:
     captions[-1] += "".join(f"; forfeited by {reason}" for reason in record["forfeits"])
     seats = zip(record["players"], record["returns"], strict=True)
     title = " against ".join(f"{name} ({gain:+.3g})" for name, gain in seats)
-    return {"title": title, "frames": list(zip(captions, boards, strict=True))}
+    return {"title": label + title, "frames": list(zip(captions, boards, strict=True))}

@@ -2,13 +2,13 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from counterplay.arena.pairing import Pairing
+from counterplay.arena.pairing import GameRecord, Pairing
 from counterplay.arena.ratings import Rating
 from counterplay.arena.report import markup, page, pictures
 from counterplay.arena.report.markup import Rows, printable
@@ -83,6 +83,11 @@ class Report:
     settings: dict[str, Any]
     findings: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # the notes that are about no one pairing
+
+    @property
+    def weak_games(self) -> Sequence[GameRecord]:
+        """Those in which an exploiter shows the weakness that it found."""
+        return ()
 
     def result(self, first: str, second: str) -> Rating:
         """Look up how one agent did against another.

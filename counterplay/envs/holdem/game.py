@@ -348,7 +348,7 @@ class Holdem(Game):
         flop = sorted(board[:_FLOP], reverse=True)
         return f"{seat}:{cards.card_names(own + flop + board[_FLOP:])}:{self._betting(state)}"
 
-    def _table(self, state: Record) -> Table:
+    def table(self, state: Record) -> Table:
         def named(numbers: list[int]) -> list[str]:
             return [cards.card_name(card).replace("??", "?") for card in numbers]
 
@@ -368,10 +368,10 @@ class Holdem(Game):
         return Table(seats, named(self.board(state)), self._betting(state))
 
     def text(self, state: Record) -> str:
-        return self._table(state).text()
+        return self.table(state).text()
 
     def picture(self, state: Record) -> "Image":
-        return self._table(state).picture()
+        return self.table(state).picture()
 
 
 class LimitHoldem(Holdem):

@@ -126,7 +126,7 @@ class NoGo(Game):
         holes = [board.name(hole) for hole in board.holes]
         return NoGo(width=board.width, height=board.height, holes=holes)
 
-    def _rows(self, state: Record) -> list[str]:
+    def rows(self, state: Record) -> list[str]:
         """The board's rows, top first: X black, O white, # a hole."""
         marks = dict.fromkeys(self.board.holes, "#")
         for words, mark in zip(state["stones"], "XO", strict=True):
@@ -142,10 +142,10 @@ class NoGo(Game):
         return f"{mover} to move" if state["legal"][seat].any() else f"{mover} is stuck, and loses"
 
     def describe_infoset(self, state: Record, seat: int) -> str:
-        return f"{seat}:" + "/".join(self._rows(state))
+        return f"{seat}:" + "/".join(self.rows(state))
 
     def text(self, state: Record) -> str:
-        rows = self._rows(state)
+        rows = self.rows(state)
         lines = [f"{len(rows) - index:2} {' '.join(row)}" for index, row in enumerate(rows)]
         letters = "   " + " ".join(COLUMNS[: self.board.width])
         return "\n".join([*lines, letters, self._status(state)])
@@ -153,7 +153,7 @@ class NoGo(Game):
     def picture(self, state: Record) -> "Image":
         from counterplay.support.canvas import INK, Canvas
 
-        rows = self._rows(state)
+        rows = self.rows(state)
         right = _LEFT + _CELL * (self.board.width - 1)
         bottom = _TOP + _CELL * (len(rows) - 1)
         canvas = Canvas(max(right + 40, 200), bottom + 72, _WOOD)

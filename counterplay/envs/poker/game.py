@@ -58,7 +58,7 @@ class _SmallPoker(Game):
         cards = "".join([self.card_name(state["cards"][seat]), *self._board(state)])
         return f"{seat}:{cards}:{self._betting(state)}"
 
-    def _table(self, state: Record) -> Table:
+    def table(self, state: Record) -> Table:
         seats = [
             Seat(
                 cards=[self.card_name(state["cards"][seat])],
@@ -71,10 +71,10 @@ class _SmallPoker(Game):
         return Table(seats, self._board(state), self._betting(state))
 
     def text(self, state: Record) -> str:
-        return self._table(state).text()
+        return self.table(state).text()
 
     def picture(self, state: Record) -> "Image":
-        return self._table(state).picture()
+        return self.table(state).picture()
 
 
 class Kuhn(_SmallPoker):

@@ -41,20 +41,21 @@ class Table:
     board: list[str]
     betting: str
 
-    def _pot(self) -> str:
-        return f"pot {sum(seat.spent for seat in self.seats):,}"
+    @property
+    def pot(self) -> int:
+        return sum(seat.spent for seat in self.seats)
 
     def text(self) -> str:
         lines = [_line_of(number, seat) for number, seat in enumerate(self.seats)]
         board = f"  board {' '.join(self.board)}" if self.board else ""
-        return "\n".join([*lines, f"{self._pot()}{board}  betting {self.betting or '-'}"])
+        return "\n".join([*lines, f"pot {self.pot:,}{board}  betting {self.betting or '-'}"])
 
     def picture(self) -> "Image":
         from counterplay.support.canvas import FAINT, INK, Canvas
 
         canvas = Canvas(640, 450)
         canvas.box((320, 205), (330, 170), _FELT, INK, radius=85)
-        canvas.text((320, 245), self._pot(), 16, "white")
+        canvas.text((320, 245), f"pot {self.pot:,}", 16, "white")
         canvas.text((320, 438), self.betting[-_BETTING_LETTERS:], 13, FAINT)
         _draw_cards(canvas, (320, 195), self.board)
         for number, seat in enumerate(self.seats):

@@ -1,19 +1,16 @@
 """Pictures of Puyo, and the animation of a turn."""
 
-import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from PIL.Image import Image
 
 from counterplay.core.game import Frame
 from counterplay.core.state import Move
 from counterplay.envs.puyo import field as fields
-from counterplay.envs.puyo.field import COLOURS, HEIGHT, NUISANCE, STRIDE, WIDTH, Field
-from counterplay.envs.puyo.rules import PASS, shown_pairs
-from counterplay.envs.puyo.simulator import puyos_of
+from counterplay.envs.puyo.field import COLOURS, HEIGHT, NUISANCE, WIDTH
+from counterplay.envs.puyo.rules import shown_pairs
+from counterplay.envs.puyo.stages import Blob, Stage, at_rest, field_of, stages
 from counterplay.kernels.jit import Record
 from counterplay.support.canvas import Canvas, Point
 
@@ -39,105 +36,40 @@ _FLASH_MILLISECONDS = 6 * _STEP_MILLISECONDS
 _REST_MILLISECONDS = 3 * _STEP_MILLISECONDS
 
 
-class _Puyo(NamedTuple):
-    column: int
-    row: float  # a falling one is between rows
-    kind: int
-
-
-Puyos = list[_Puyo]
-
-
-@dataclass(frozen=True)
-class _Scene:
-    """What one field shows at one moment."""
-
-    puyos: Puyos
-    flashing: Puyos = field(default_factory=list)
-    banner: str = ""
-
-
-def _listed(puyos: dict[tuple[int, int], int]) -> Puyos:
-    return [_Puyo(column, row, kind) for (column, row), kind in puyos.items()]
-
-
-def _field(state: Record, seat: int) -> Field:
-    return fields.load(state["field"][seat])
-
-
 def picture(state: Record) -> Image:
-    return _draw(state, [_Scene(_listed(puyos_of(_field(state, seat)))) for seat in range(2)])
+    return _draw(state, [at_rest(field_of(state, seat)) for seat in range(2)])
 
 
 def frames(before: Record, move: Move, after: Record) -> Iterator[Frame]:
-    """Both pairs drop, chains clear link by link, and nuisance falls."""
-    sides = [list(_scenes(before, seat, move[seat], after)) for seat in range(2)]
+    sides = [list(_stills(before, seat, move[seat], after)) for seat in range(2)]
     for step in range(max(map(len, sides))):
-        scenes = [side[min(step, len(side) - 1)] for side in sides]
-        is_flash = any(scene.flashing for scene in scenes)
-        yield _draw(before, scenes), _FLASH_MILLISECONDS if is_flash else _STEP_MILLISECONDS
+        stills = [side[min(step, len(side) - 1)] for side in sides]
+        is_flash = any(map(_flashing, stills))
+        yield _draw(before, stills), _FLASH_MILLISECONDS if is_flash else _STEP_MILLISECONDS
     yield picture(after), _REST_MILLISECONDS
 
 
-def _scenes(before: Record, seat: int, action: int, after: Record) -> Iterator[_Scene]:
-    """One seat's turn."""
-    now = _field(before, seat)
-    yield _Scene(_listed(puyos_of(now)))
-    if action != PASS:
-        pair = shown_pairs(before, seat)[0]
-        placed = fields.with_pair(now, action, pair)
-        yield from _arriving(now, placed)
-        now = placed
-    for link in itertools.count(1):
-        cleared = fields.clearing(now)
-        if not cleared:
-            break
-        gone = fields.vanishing(now, cleared)
-        yield from _vanishing(now, gone, f"{link}-chain")
-        now = fields.without(now, gone)
-    yield from _arriving(now, _field(after, seat))
+def _flashing(stage: Stage) -> list[Blob]:
+    return [puyo for puyo in stage.puyos if puyo.flashes]
 
 
-def _vanishing(before: Field, gone: int, banner: str) -> Iterator[_Scene]:
-    """The puyos in the plane `gone` flash, and the rest fall into their places."""
-    puyos = puyos_of(before)
-    flashing = {
-        (column, row): kind
-        for (column, row), kind in puyos.items()
-        if (gone >> (STRIDE * column + row)) & 1
-    }
-    yield _Scene(_listed(puyos), _listed(flashing), banner)
-    for share in (0, 0.4, 1):  # of the way down
-        falling = []
-        for (column, row), kind in puyos.items():
-            if (column, row) not in flashing:
-                gaps = sum((column, below) in flashing for below in range(row))
-                falling.append(_Puyo(column, row - share * gaps, kind))
-        yield _Scene(falling, banner=banner)
+def _stills(before: Record, seat: int, action: int, after: Record) -> Iterator[Stage]:
+    """One seat's turn, with each fall cut into a few pictures."""
+    yield at_rest(field_of(before, seat))
+    for stage in stages(before, seat, action, after):
+        for share in (0,) if _flashing(stage) else (1, 0.6, 0):  # of the way that is left
+            falling = [puyo._replace(row=puyo.row + share * puyo.fall) for puyo in stage.puyos]
+            yield stage._replace(puyos=[puyo for puyo in falling if puyo.row <= HEIGHT])
 
 
-def _arriving(before: Field, after: Field) -> Iterator[_Scene]:
-    """The puyos that are new in `after` fall in from the top."""
-    old = puyos_of(before)
-    new = {cell: kind for cell, kind in puyos_of(after).items() if cell not in old}
-    if not new:
-        return
-    for share in (1, 0.6, 0):  # of the way that is left
-        falling = [
-            _Puyo(column, row + share * (HEIGHT - fields.height(before, column)), kind)
-            for (column, row), kind in new.items()
-        ]
-        yield _Scene(_listed(old) + [puyo for puyo in falling if puyo.row <= HEIGHT])
-
-
-def _draw(state: Record, scenes: list[_Scene]) -> Image:
+def _draw(state: Record, scenes: list[Stage]) -> Image:
     canvas = Canvas(520, 400, _BACKGROUND)
     canvas.text((260, 16), f"turn {state['turns']}", 14, _DIM)
     for seat, scene in enumerate(scenes):
         _draw_counts(canvas, state, seat)
         _draw_pairs(canvas, state, seat)
         if state["dead"][seat]:
-            scene = replace(scene, banner="buried")
+            scene = scene._replace(banner="buried")
         _draw_field(canvas, seat, scene)
     return canvas.finish()
 
@@ -169,7 +101,7 @@ def _draw_pairs(canvas: Canvas, state: Record, seat: int) -> None:
         _draw_puyo(canvas, (x, y + 16 + _CELL), first)
 
 
-def _draw_field(canvas: Canvas, seat: int, scene: _Scene) -> None:
+def _draw_field(canvas: Canvas, seat: int, scene: Stage) -> None:
     # The well, with the hidden row behind it, and a cross where a player dies.
     for rows, fill, edge in (HEIGHT, _HIDDEN_ROW, None), (HEIGHT - 1, _WELL, _DIM):
         centre = _centre(seat, _MIDDLE, (rows - 1) / 2)
@@ -178,9 +110,9 @@ def _draw_field(canvas: Canvas, seat: int, scene: _Scene) -> None:
     for side in (-7, 7):
         canvas.line((x - 7, y - side), (x + 7, y + side), "#e8590c", 2)
 
-    for column, row, _ in scene.flashing:
+    for column, row, *_ in _flashing(scene):
         canvas.box(_centre(seat, column, row), (_CELL, _CELL), "white", radius=6)
-    for column, row, kind in scene.puyos:
+    for column, row, kind, *_ in scene.puyos:
         _draw_puyo(canvas, _centre(seat, column, row), kind)
     if scene.banner:
         above = _centre(seat, _MIDDLE, HEIGHT)

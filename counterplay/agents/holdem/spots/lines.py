@@ -3,14 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from counterplay.agents.holdem.postflop.solver import START, Point
-from counterplay.agents.holdem.spots.options import ALL_IN_WORDS
+from counterplay.agents.holdem.spots.options import ALL_IN_WORDS, PLAYERS
 from counterplay.envs.holdem import betting, cards
 from counterplay.kernels.jit import Array
 from counterplay.support.errors import brief, unknown
 
 _STREET_AFTER = {3: "turn", 4: "river"}  # by the cards on the board
+
+
+class Stage(NamedTuple):
+    """A player is to act, or a card is due, or neither: then the betting is over."""
+
+    board: list[str]
+    pot: float
+    player: str | None
+    actions: list[str]
+    due: str | None  # the street
 
 
 class Lines:
@@ -49,10 +60,31 @@ class Lines:
 
     def follow(self, line: str) -> Point:
         """The decision at its end."""
+        point = self._end_of(line)
+        if self._is_over(point.node):
+            raise _over(line)
+        if street := self._street_due(point):
+            raise ValueError(f"the {street} is due after {brief(line)}; add its card to the line")
+        return point
+
+    def stage(self, line: str) -> Stage:
+        point = self._end_of(line)
+        is_over = self._is_over(point.node)
+        due = None if is_over else self._street_due(point)
+        is_decision = not (is_over or due)
+        return Stage(
+            board=[cards.card_name(card) for card in (*self._board, *point.cards)],
+            pot=float(int(self._nodes["pot"][point.node]) * self._unit),
+            player=PLAYERS[self.seat(point.node)] if is_decision else None,
+            actions=self.actions(point.node) if is_decision else [],
+            due=due,
+        )
+
+    def _end_of(self, line: str) -> Point:
         point = START
         for word in _words(line):
             if self._is_over(point.node):
-                break
+                raise _over(line)
             if street := self._street_due(point):
                 card = cards.parse_cards(word) if re.match(r"[\dtjqka]\w{1,2}\b", word) else []
                 if len(card) != 1:
@@ -63,10 +95,6 @@ class Lines:
                 point = Point(
                     self._children(point.node)[self.choice(point.node, word)], point.cards
                 )
-        if self._is_over(point.node):
-            raise ValueError(f"the betting is over in the line {brief(line)}")
-        if street := self._street_due(point):
-            raise ValueError(f"the {street} is due after {brief(line)}; add its card to the line")
         return point
 
     def rest_of_street(self, line: str) -> Iterator[str]:
@@ -88,6 +116,10 @@ class Lines:
     def _children(self, node: int) -> range:
         first = int(self._nodes["first"][node])
         return range(first, first + int(self._nodes["count"][node]))
+
+
+def _over(line: str) -> ValueError:
+    return ValueError(f"the betting is over in the line {brief(line)}")
 
 
 def _words(line: str) -> list[str]:

@@ -126,7 +126,7 @@ def _fill(menu: Menu, name: str, given: Any) -> None:
             rounds = slice(None) if street is None else street + 1
             seats = slice(None) if seat is None else seat
             where = rounds, seats, int(name == "raises")
-            menu.allow(where, *_shares_and_multiples(name, by_place[street, seat]))
+            menu.allow(where, *shares_and_multiples(name, by_place[street, seat]))
 
 
 def _place(name: str, key: object) -> tuple[int | None, int | None]:
@@ -141,7 +141,7 @@ def _place(name: str, key: object) -> tuple[int | None, int | None]:
     return streets[0] if streets else None, seats[0] if seats else None
 
 
-def _shares_and_multiples(name: str, sizes: Any) -> tuple[list[float], list[float]]:
+def shares_and_multiples(name: str, sizes: Any) -> tuple[list[float], list[float]]:
     """Sizes such as 33% and all-in, and those such as 2.5x."""
     shares = []
     multiples = []

@@ -12,7 +12,7 @@ from counterplay.agents.holdem.postflop.solver import START, Point, Solver
 from counterplay.agents.holdem.reach import reach_met, unblocked
 from counterplay.agents.holdem.spots import results
 from counterplay.agents.holdem.spots.grid import Grid
-from counterplay.agents.holdem.spots.lines import Lines
+from counterplay.agents.holdem.spots.lines import Lines, Stage
 from counterplay.agents.holdem.spots.locks import locks_of
 from counterplay.agents.holdem.spots.options import (
     PLAYERS,
@@ -21,6 +21,7 @@ from counterplay.agents.holdem.spots.options import (
     Target,
     tree_of,
 )
+from counterplay.agents.holdem.spots.summary import summary_of
 from counterplay.core import storage
 from counterplay.core.registry import load
 from counterplay.envs.holdem import cards
@@ -35,6 +36,13 @@ KIND = "spot"  # of its file
 _MEASURE_EVERY = 12  # iterations
 _QUICK_MIB = 20  # with smaller tables, all the iterations between two measurements are one step
 _LEAST_OVERLAP = 1e-9  # the weight of pairs of hands that can be dealt, below which there are none
+
+
+def board_of(text: str) -> list[int]:
+    shown = cards.parse_cards(text)
+    if len(shown) not in cards.BOARD_SIZES[1:]:
+        raise ValueError(f"a spot's board has 3, 4 or 5 cards, not {len(shown)}")
+    return shown
 
 
 def _ranges(first: str, second: str, board: list[int]) -> Array:
@@ -70,13 +78,11 @@ class Spot:
     """
 
     def __init__(self, board: str, first: str, second: str, options: SpotOptions) -> None:
-        shown = cards.parse_cards(board)
-        if len(shown) not in cards.BOARD_SIZES[1:]:
-            raise ValueError(f"a spot's board has 3, 4 or 5 cards, not {len(shown)}")
+        shown = board_of(board)
         ranges = _ranges(first, second, shown)
         nodes = tree_of(shown, options)
         options.warn_of_rounding()
-        self._given: dict[str, Any] = {
+        self.given: dict[str, Any] = {
             "board": board,
             "first": first,
             "second": second,
@@ -189,6 +195,10 @@ class Spot:
                 reached = f", {self.exploitability / self._options.pot:.3%} of the pot"
             loop.advance(count, f"{self.iterations:,} iterations{reached}")
 
+    def stage(self, line: str = "") -> Stage:
+        """How things stand after a line, which may end anywhere."""
+        return self._lines.stage(line)
+
     def actions(self, line: str = "") -> list[str]:
         """Those of the player to act. This needs no solving.
 
@@ -252,6 +262,12 @@ class Spot:
         seat = PLAYERS.index(player) if player else self._solver.seat_at(point)
         actions = self._lines.actions(point.node)
         return results.hands_at(self._solver, point, seat, actions, self._unit)
+
+    def summary(self, line: str, player: str) -> dict[str, Any]:
+        """A player's `hands`, with their means over the `range` and over each of the `classes`."""
+        hands = self.hands(line, player)
+        others = self._solver.ranges_at(self._solved_point(line))[1 - PLAYERS.index(player)]
+        return summary_of(hands, reach_met(others))
 
     def equity(self, line: str = "") -> tuple[float, float]:
         """The share of the pot that each range would win if nobody bet any more.
@@ -346,7 +362,7 @@ class Spot:
         Example:
             >>> cp.solve_spot("KsTh7s4d2c", first="AA", second="QQ").save("spot.safetensors")
         """
-        info = self._given | {
+        info = self.given | {
             "layout": self._solver.layout,
             "iterations": self.iterations,
             "seconds": self.seconds,
