@@ -92,6 +92,7 @@ def test_the_listed_attributes_exist(tmp_path):
         "counterplay.sb3.SelfPlay": SelfPlay(pool),
         "Analysis": bot.search(bot.game.new_state().view(0)),
         "Resolution": cp.envs.puyo.resolve(["RRRR.."]),
+        "Chain": cp.envs.puyo.best_chain("RR....", "RR"),
         "Spot": cp.solve_spot("KsTh7s4d2s", iterations=1),
         "Evaluation": cp.evaluate("random", "kuhn", games=2, rungs=["random"]),
         "Tournament": table,

@@ -18,7 +18,7 @@ from counterplay.envs.poker.game import Kuhn, Leduc
 from counterplay.envs.puyo import stages
 from counterplay.envs.puyo.field import COLOURS, DEATH_COLUMN, DEATH_HEIGHT, HEIGHT, WIDTH
 from counterplay.envs.puyo.game import Puyo
-from counterplay.envs.puyo.rules import shown_pairs
+from counterplay.envs.puyo.rules import has_all_clear, shown_pairs
 from counterplay.envs.rps import RockPaperScissors
 from counterplay.kernels.jit import Record
 from counterplay.ui.rooms import Json
@@ -132,6 +132,7 @@ def _puyo(before: Record, move: Move, state: Record) -> Json:
     sides = [
         {name: int(state[name][seat]) for name in counts}
         | {
+            "all_clear": has_all_clear(state, seat),
             "puyos": stages.at_rest(stages.field_of(state, seat)).puyos,
             "pairs": [divmod(pair, COLOURS) for pair in shown_pairs(state, seat)[:2]],
             "stages": list(stages.stages(before, seat, move[seat], state)) if move else [],

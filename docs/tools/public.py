@@ -79,6 +79,8 @@ SECTIONS = [
             Public("envs.holdem.equity"),
             Public("envs.puyo.resolve"),
             _result("envs.puyo.simulator.Resolution", "chains score after"),
+            Public("envs.puyo.best_chain"),
+            _result("envs.puyo.simulator.Chain", "chains score moves"),
         ],
     ),
     Section(

@@ -11,7 +11,7 @@ from counterplay.arena.live.advice import Adviser
 from counterplay.arena.live.sitting import Sitting
 from counterplay.cli.main import app
 from counterplay.envs.puyo import stages
-from counterplay.envs.puyo.simulator import puyos_of
+from counterplay.envs.puyo.notation import puyos_of
 from tests.helpers import dealt, played, random_actions
 
 

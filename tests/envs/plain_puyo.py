@@ -55,6 +55,7 @@ class Player:
     ready: int = 0
     pending: int = 0
     remainder: int = 0
+    has_bonus: bool = False
 
     def legal(self):
         if self.wait:
@@ -76,10 +77,11 @@ class Player:
         return [green | yellow | nuisance, blue | yellow, red | green | blue | yellow]
 
 
-def play_turn(players, actions, pairs, turn, scoring):
+def play_turn(players, actions, pairs, turn, scoring, offset=False, all_clear=False):
     """Play a turn in place, and return who is dead."""
     sides = list(zip(players, players[::-1], strict=True))
-    for (me, you), action in zip(sides, actions, strict=True):
+    sent = [0, 0]
+    for seat, (me, action) in enumerate(zip(players, actions, strict=True)):
         if action == 22:
             me.wait -= 1
             continue
@@ -88,8 +90,20 @@ def play_turn(players, actions, pairs, turn, scoring):
         me.placed += 1
         links, score = resolve(me.columns, scoring)
         me.wait = links + 1 if links else 0
-        sent, me.remainder = divmod(me.remainder + score, 70)
-        you.pending += sent
+        sent[seat], me.remainder = divmod(me.remainder + score, 70)
+        if links:
+            sent[seat] += 30 * me.has_bonus
+            me.has_bonus = all_clear and not any(me.columns)
+        while offset and sent[seat] and (me.ready or me.pending):
+            sent[seat] -= 1
+            if me.ready:
+                me.ready -= 1
+            else:
+                me.pending -= 1
+    while offset and all(sent):
+        sent = [count - 1 for count in sent]
+    for (_, you), count in zip(sides, sent, strict=True):
+        you.pending += count
     for me in players:
         if not me.wait and me.ready:
             rows, extra = divmod(min(me.ready, 30), 6)
@@ -102,3 +116,32 @@ def play_turn(players, actions, pairs, turn, scoring):
         if not me.wait:
             you.ready, you.pending = you.ready + you.pending, 0
     return [not me.wait and len(me.columns[2]) >= 8 for me in players]
+
+
+def compare(game, seed, choice, columns=("", "")):
+    """Play a game by both, from fields given as "RG,,B,,,". Returns the events that it had."""
+    options = {name: game.options.get(name, False) for name in ("offset", "all_clear")}
+    scoring = game.options.get("scoring", "original")
+    players = [Player([list(c) for c in (side or ",,,,,").split(",")]) for side in columns]
+    state, dead, turn, events = game.new_state(seed), [False, False], 0, set()
+    record = state.record
+    while not any(dead) and turn < 100:
+        legal = [player.legal() for player in players]
+        assert legal == [state.legal_actions(0), state.legal_actions(1)]
+        actions, turn = [choice(each) for each in legal], turn + 1
+        before = [(me.has_bonus, me.ready + me.pending) for me in players]
+        dead = play_turn(players, actions, record["pairs"], turn, scoring, **options)
+        state.step(*actions)
+        record = state.record
+        assert record["field"].tolist() == [player.planes() for player in players]
+        for name in "placed", "wait", "ready", "pending":
+            assert record[name].tolist() == [getattr(player, name) for player in players]
+        assert record["remainder"].tolist() == [p.remainder + 2100 * p.has_bonus for p in players]
+        for me, (had_bonus, coming) in zip(players, before, strict=True):
+            if had_bonus and not me.has_bonus:
+                events.add("bonus")
+            if me.wait and me.ready + me.pending < coming:
+                events.add("offset")
+    assert state.is_terminal
+    assert state.returns == (dead[1] - dead[0], dead[0] - dead[1])
+    return events

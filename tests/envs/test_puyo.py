@@ -11,7 +11,7 @@ from scipy import stats
 import counterplay as cp
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo import resolve
-from counterplay.envs.puyo.simulator import parse_field, rows_of
+from counterplay.envs.puyo.notation import parse_field, rows_of
 from counterplay.kernels import rng
 from tests.envs import plain_puyo
 from tests.helpers import played, random_game, records, slow
@@ -68,20 +68,7 @@ def test_any_field_resolves_as_by_flood_fill(columns, scoring):
 def test_random_games_match_the_plain_version(scoring, games):
     game, choice = cp.load("puyo", scoring=scoring), random.Random(scoring).choice
     for seed in range(games):
-        state, players = game.new_state(seed), [plain_puyo.Player(), plain_puyo.Player()]
-        record, dead, turn = state.record, [False, False], 0
-        while not any(dead) and turn < 100:
-            legal = [player.legal() for player in players]
-            assert legal == [state.legal_actions(0), state.legal_actions(1)]
-            actions, turn = [choice(options) for options in legal], turn + 1
-            dead = plain_puyo.play_turn(players, actions, record["pairs"], turn, scoring)
-            state.step(*actions)
-            record = state.record
-            assert record["field"].tolist() == [player.planes() for player in players]
-            for name in "placed", "wait", "ready", "pending", "remainder":
-                assert record[name].tolist() == [getattr(player, name) for player in players]
-        assert state.is_terminal
-        assert state.returns == (dead[1] - dead[0], dead[0] - dead[1])
+        plain_puyo.compare(game, seed, choice)
 
 
 def test_nothing_connects_or_clears_in_the_hidden_row_but_it_falls():
@@ -243,7 +230,7 @@ def test_a_fixed_sequence_is_the_same_in_every_game_and_sample():
         (["RRXR.."], "unknown letter 'X'"),
         (["R.....", ".G...."], "row 2 from the bottom.*floating puyo in column 1"),
         (["......"] * 10, "at most 9 rows"),
-        ("RRRR..", "list of strings"),
+        ([7], "a text or a list"),
     ],
 )
 def test_bad_fields_are_named(field, message):

@@ -71,7 +71,7 @@ def _in_other_modules():
     for function in (
         *(cp.envs.puyo.resolve, cp.envs.holdem.strength, cp.envs.holdem.category),
         *(cp.envs.holdem.equity, counterplay.sb3.SelfPlay, counterplay.sb3.BoardCNN, train),
-        counterplay.ui.serve,
+        *(counterplay.ui.serve, cp.envs.puyo.best_chain),
         *(getattr(counterplay.openspiel, name) for name in counterplay.openspiel.__all__),
     ):
         yield _call(function.__name__, function)

@@ -1,9 +1,9 @@
 """`beam`: a chain builder that races to the earliest chain that buries the opponent.
 
-Nothing offsets nuisance, so the first deadly chain usually wins. For each of a few sampled futures,
-a beam search grows the most promising fields, with the nuisance that is on its way falling on them
-on time. A first move is worth the best chain that follows from it, by how deadly and how early that
-is, averaged over the futures.
+Without `offset`, which it ignores, the first deadly chain usually wins. For each of a few sampled
+futures, a beam search grows the most promising fields, with the nuisance that is on its way falling
+on them on time. A first move is worth the best chain that follows from it, by how deadly and how
+early that is, averaged over the futures.
 """
 
 import math

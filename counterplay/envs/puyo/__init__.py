@@ -1,5 +1,5 @@
 """Turn-based Puyo, in which both players move at once."""
 
-from counterplay.envs.puyo.simulator import Resolution, resolve
+from counterplay.envs.puyo.simulator import Chain, Resolution, best_chain, resolve
 
-__all__ = ["Resolution", "resolve"]
+__all__ = ["Chain", "Resolution", "best_chain", "resolve"]

@@ -1,17 +1,18 @@
 """Puyo as a game: its options and notation."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
 from counterplay.core.game import Frame, Game
 from counterplay.core.state import Move
-from counterplay.envs.puyo import clues, rules
+from counterplay.envs.puyo import clues, notation, rules
 from counterplay.envs.puyo import field as fields
-from counterplay.envs.puyo.simulator import LETTERS, Scoring, rows_of
+from counterplay.envs.puyo.opening import Opening
+from counterplay.envs.puyo.simulator import Scoring
 from counterplay.kernels.jit import Array, Record
 from counterplay.support.options import Range
 
@@ -28,6 +29,10 @@ class Puyo(Game):
             changes.
         sequence: Which fixed sequence.
         max_turns: After so many turns the game is a draw.
+        offset: Whether a chain's nuisance first cancels what is coming to its own player.
+        all_clear: Whether clearing the whole field adds 30 nuisance to the next chain.
+        start: The two fields to begin with, each written as for `resolve`.
+        first_pairs: Up to 60 with which the sequence begins, such as "RG BB". Both know them.
 
     Example:
         >>> state = cp.load("puyo").new_state(seed=0)
@@ -40,13 +45,7 @@ class Puyo(Game):
     simultaneous = True
     num_actions = rules.PASS + 1
     observation_shape = (rules.PLANES, fields.HEIGHT, fields.WIDTH)
-    # The first puyo's column, and where the second is: right, left, up or down.
-    action_names = (
-        *(f"{column}R" for column in "12345"),
-        *(f"{column}L" for column in "23456"),
-        *(f"{column}{side}" for side in "UD" for column in "123456"),
-        "pass",
-    )
+    action_names = notation.ACTION_NAMES
     baselines = ("random", "greedy")
     probes = ("rush:nuisance=12", "rush:nuisance=24")
     search_defaults = {"playout": "fused", "selection": "puct", "temperature": 0.1}  # noqa: RUF012
@@ -57,12 +56,27 @@ class Puyo(Game):
         pairs: Literal["random", "fixed"] = "random",
         sequence: Annotated[int, Range(0)] = 0,
         max_turns: Annotated[int, Range(1, rules.MAX_TURNS)] = 100,
+        offset: bool = False,
+        all_clear: bool = False,
+        start: Sequence[Any] = (),
+        first_pairs: Any = (),
     ) -> None:
         if sequence and pairs != "fixed":
             raise ValueError("sequence picks one of the fixed sequences, so it needs pairs=fixed")
         chosen = sequence if pairs == "fixed" else rules.RANDOM
+        opening = Opening.read(start, first_pairs)
+        self.options = {
+            name: value for name, value in (self.options | opening.options()).items() if value != ()
+        }
         self.rules = rules.PuyoRules(
-            scoring=fields.SCORINGS.index(scoring), max_turns=max_turns, sequence=chosen
+            scoring=fields.SCORINGS.index(scoring),
+            max_turns=max_turns,
+            sequence=chosen,
+            offset=offset,
+            all_clear=all_clear,
+            start=opening.planes(),
+            given=len(opening.pairs),
+            given_pairs=opening.packed_pairs(),
         )
         self.max_length = max_turns
 
@@ -73,7 +87,7 @@ class Puyo(Game):
     @cached_property
     def observed_symmetries(self) -> tuple[Array, Array]:
         """The colours may change places. Mirroring is no symmetry, because of column 3."""
-        if not self.has_chance:  # a fixed sequence tells the colours apart
+        if not self.has_chance or self.rules.given:  # known pairs tell the colours apart
             return np.arange(self.observation_size)[None], np.arange(self.num_actions)[None]
         orders = np.array(list(itertools.permutations(range(fields.COLOURS))))  # [symmetry, colour]
 
@@ -121,10 +135,15 @@ class Puyo(Game):
 def _lines_of(state: Record, seat: int) -> list[str]:
     """One seat's half of the text."""
     pairs = rules.shown_pairs(state, seat)[:2]
-    hidden_row, *rows = rows_of(fields.load(state["field"][seat]))
+    hidden_row, *rows = notation.rows_of(fields.load(state["field"][seat]))
+    name = f"seat {seat}"
+    if state["dead"][seat]:
+        name += ", dead"
+    elif rules.has_all_clear(state, seat):
+        name += ", all clear"
     return [
-        f"seat {seat}, dead" if state["dead"][seat] else f"seat {seat}",
-        "pairs " + " ".join(LETTERS[pair >> 2] + LETTERS[pair & 3] for pair in pairs),
+        name,
+        "pairs " + " ".join(map(notation.pair_name, pairs)),
         f":{' '.join(hidden_row)}:",
         *(f"|{' '.join(row)}|" for row in rows),
         " 1 2 3 4 5 6",

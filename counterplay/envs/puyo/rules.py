@@ -29,6 +29,12 @@ PASS = fields.PLACEMENTS  # the one action of a player who waits for a chain to 
 PAIRS = COLOURS * COLOURS
 MAX_TURNS = 1000
 RANDOM = -1  # in place of the number of a fixed sequence
+ALL_CLEAR_POINTS = 30 * fields.POINTS_PER_NUISANCE
+
+# How the rules hold the pairs that the user gives.
+PAIR_BITS = 4
+PAIRS_IN_WORD = 15
+PAIR_WORDS = 4
 
 # How many planes of an observation each of these takes.
 PER_FIELD = COLOURS + 1  # with nuisance
@@ -77,6 +83,17 @@ class PuyoRules(NamedTuple):
     scoring: int  # its place in SCORINGS
     max_turns: int
     sequence: int  # the number of a fixed one, or RANDOM
+    # The defaults let version 0.1.0's shorter tuple be unpickled.
+    offset: bool = False
+    all_clear: bool = False
+    start: tuple[int, ...] = (0,) * 6  # [seat, plane]: the first fields
+    given: int = 0  # how many pairs at the start of the sequence are in
+    given_pairs: tuple[int, ...] = (0,) * PAIR_WORDS
+
+
+def has_all_clear(state: Record, seat: int) -> bool:
+    """The bonus waits for the next chain as points that are left over."""
+    return bool(state["remainder"][seat] >= ALL_CLEAR_POINTS)
 
 
 def shown_pairs(state: Record, seat: int) -> list[int]:
@@ -92,14 +109,20 @@ def _needs_pair(state: Record) -> bool:
 
 @kernel(inline=True)
 def future_pair(rules: PuyoRules, index: int, stream: Array) -> int:
-    """A pair that is not shown yet: the true one of a fixed sequence, or else a random one."""
-    if rules.sequence == RANDOM:
-        return rng.below(stream, PAIRS)
-    return _fixed_pair(rules, index)
+    """A pair that is not shown yet: the true one if the rules fix it, or else a random one."""
+    return _fixed_pair(rules, index) if _is_fixed(rules, index) else rng.below(stream, PAIRS)
+
+
+@kernel(inline=True)
+def _is_fixed(rules: PuyoRules, index: int) -> bool:
+    return rules.sequence != RANDOM or index < rules.given
 
 
 @kernel(inline=True)
 def _fixed_pair(rules: PuyoRules, index: int) -> int:
+    if index < rules.given:
+        word, place = divmod(index, PAIRS_IN_WORD)
+        return (rules.given_pairs[word] >> PAIR_BITS * place) & (PAIRS - 1)
     hashed = combine(combine(0, rules.sequence), index)
     return int(np.int64(hashed >> np.uint64(60)))  # its top four bits
 
@@ -125,12 +148,15 @@ def apply_chance(rules: PuyoRules, state: Record, pair: int) -> None:
 
 @kernel(inline=True)
 def _draw_fixed(rules: PuyoRules, state: Record) -> None:
-    while rules.sequence != RANDOM and _needs_pair(state):
+    while _is_fixed(rules, state.drawn) and _needs_pair(state):
         apply_chance(rules, state, _fixed_pair(rules, state.drawn))
 
 
 @implements(PuyoRules)
 def start(rules: PuyoRules, state: Record) -> None:
+    for seat in range(2):
+        for plane in range(3):
+            state.field[seat, plane] = rules.start[3 * seat + plane]
     _draw_fixed(rules, state)
 
 
@@ -161,29 +187,51 @@ def distinct(rules: PuyoRules, state: Record, seat: int, actions: Array) -> int:
 
 
 @kernel(inline=True)
-def _act(rules: PuyoRules, state: Record, seat: int, action: int) -> None:
+def _act(rules: PuyoRules, state: Record, seat: int, action: int) -> int:
+    """Returns the nuisance that it makes."""
     if action == PASS:
         state.wait[seat] -= 1
-        return
+        return 0
     pair = state.pairs[state.placed[seat]]
     field = fields.with_pair(fields.load(state.field[seat]), action, pair)
     field, links, score = fields.resolved(field, rules.scoring)
     fields.store(state.field[seat], field)
     state.placed[seat] += 1
-    if links:
-        sent, remainder = divmod(state.remainder[seat] + score, fields.POINTS_PER_NUISANCE)
-        state.pending[1 - seat] += sent
-        state.remainder[seat] = remainder
-        state.wait[seat] = links + 1
-        state.chain[seat] = links
-        state.longest[seat] = max(state.longest[seat], links)
+    if not links:
+        return 0
+    made, remainder = divmod(state.remainder[seat] + score, fields.POINTS_PER_NUISANCE)
+    if rules.all_clear and not field.low | field.coloured:
+        remainder += ALL_CLEAR_POINTS
+    state.remainder[seat] = remainder
+    state.wait[seat] = links + 1
+    state.chain[seat] = links
+    state.longest[seat] = max(state.longest[seat], links)
+    return int(made)
+
+
+@kernel(inline=True)
+def _offset(state: Record, seat: int, made: int) -> int:
+    """Cancel what is coming to the seat, the sooner first, and return what is left to send."""
+    of_ready = min(made, state.ready[seat])
+    of_pending = min(made - of_ready, state.pending[seat])
+    state.ready[seat] -= of_ready
+    state.pending[seat] -= of_pending
+    return int(made - of_ready - of_pending)
 
 
 @implements(PuyoRules)
 def apply(rules: PuyoRules, state: Record, move: int) -> None:
     state.turns += 1
-    for seat in range(2):
-        _act(rules, state, seat, action_of(move, seat))
+    first_sends = _act(rules, state, 0, action_of(move, 0))
+    second_sends = _act(rules, state, 1, action_of(move, 1))
+    if rules.offset:
+        first_sends = _offset(state, 0, first_sends)
+        second_sends = _offset(state, 1, second_sends)
+        crossing = min(first_sends, second_sends)  # two chains of one turn cancel each other too
+        first_sends -= crossing
+        second_sends -= crossing
+    state.pending[1] += first_sends
+    state.pending[0] += second_sends
 
     # Nuisance that is ready falls on a player who is not waiting.
     for seat in range(2):

@@ -1,14 +1,16 @@
-"""Fields as text, and a chain simulator for users."""
+"""A chain simulator for users."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from counterplay.envs.puyo import field as fields
-from counterplay.envs.puyo.field import HEIGHT, NUISANCE, STRIDE, WIDTH, Field
-from counterplay.support.errors import brief
+from counterplay.envs.puyo import lookahead, notation
+from counterplay.envs.puyo.field import HEIGHT
+from counterplay.envs.puyo.notation import Rows
 from counterplay.support.options import checked
 
-LETTERS = "RGBYO"  # by kind
 Scoring = Literal["original", "tsu"]
 
 
@@ -30,12 +32,34 @@ class Resolution(NamedTuple):
     after: list[str]
 
 
-def resolve(rows: Sequence[str], scoring: Scoring = "original") -> Resolution:
+class Chain(NamedTuple):
+    """The best chain that a field can fire with some pairs.
+
+    Attributes:
+        chains: Its length; 0 if nothing can be cleared.
+        score: Its points.
+        moves: The placement of each pair, up to the one that fires it.
+
+    Example:
+        >>> cp.envs.puyo.best_chain("RR....", "RR")
+        Chain(chains=1, score=40, moves=['1R'])
+    """
+
+    chains: int
+    score: int
+    moves: list[str]
+
+
+def _table_of(scoring: Scoring) -> int:
+    return fields.SCORINGS.index(checked("scoring", scoring, Scoring))
+
+
+def resolve(rows: Rows, scoring: Scoring = "original") -> Resolution:
     """Clear a field's groups of four or more, and let the rest fall, until no group is left.
 
     Args:
-        rows: Up to 9 strings of 6 cells, top first: R, G, B or Y for a colour, O for nuisance,
-            and a dot for an empty cell.
+        rows: Up to 9 rows of 6 cells, top first, as a list or as the lines of one text: R, G, B, Y
+            or P for a colour, O for nuisance, and a dot for an empty cell.
         scoring: "original", or "tsu", in which long chains score less.
 
     Returns:
@@ -48,62 +72,36 @@ def resolve(rows: Sequence[str], scoring: Scoring = "original") -> Resolution:
         >>> chain.after
         ['......', '......', '....B.']
     """
-    table = fields.SCORINGS.index(checked("scoring", scoring, Scoring))
-    after, chains, score = fields.resolved(parse_field(rows), table)
-    return Resolution(chains, score, rows_of(after)[HEIGHT - len(rows) :])
+    rows = notation.tidy_rows(rows)
+    purple = notation.purple_as(*rows)
+    after, chains, score = fields.resolved(notation.parse_field(rows, purple), _table_of(scoring))
+    left = notation.rows_of(after)[HEIGHT - len(rows) :]
+    return Resolution(chains, score, [row.replace(purple, notation.PURPLE) for row in left])
 
 
-def parse_field(rows: Sequence[str]) -> Field:
-    if not isinstance(rows, list | tuple) or not all(isinstance(row, str) for row in rows):
-        raise TypeError(f"a field is a list of strings, top row first, not {brief(rows)}")
-    if len(rows) > HEIGHT:
-        raise ValueError(f"a field has at most {HEIGHT} rows, not {len(rows)}")
-    field = Field(low=0, high=0, coloured=0)
-    for level, text in enumerate(reversed(rows)):
-        row = text.strip().upper()
-        where = f"row {level + 1} from the bottom, {brief(text)},"
-        if len(row) != WIDTH:
-            raise ValueError(f"{where} has {len(row)} cells, but a field is {WIDTH} wide")
-        for column, letter in enumerate(row):
-            if letter == ".":
-                continue
-            if letter not in LETTERS:
-                raise ValueError(
-                    f"{where} has the unknown letter {letter!r}; use R, G, B or Y for a colour, "
-                    "O for nuisance and a dot for an empty cell"
-                )
-            cell = 1 << (STRIDE * column + level)
-            occupied = field.low | field.coloured
-            if level > 0 and not occupied & (cell >> 1):
-                raise ValueError(f"{where} has a floating puyo in column {column + 1}")
-            field = _with_cell(field, cell, LETTERS.index(letter))
-    return field
+def best_chain(rows: Rows, pairs: str | Sequence[str], scoring: Scoring = "original") -> Chain:
+    """Find the chain with the most points, by trying every placement of every pair.
 
+    Smaller clearings on the way are allowed, but no placement that loses the game. Of equal
+    chains, it takes the one that needs the fewest pairs.
 
-def _with_cell(field: Field, cell: int, kind: int) -> Field:
-    if kind == NUISANCE:
-        return field._replace(low=field.low | cell)
-    return Field(
-        low=field.low | (cell if kind & 1 else 0),
-        high=field.high | (cell if kind & 2 else 0),
-        coloured=field.coloured | cell,
-    )
+    Args:
+        rows: The field, as for `resolve`.
+        pairs: Up to 6, in their order, such as "RG BB". Each more takes 22 times as long.
+        scoring: "original" or "tsu".
 
+    Returns:
+        A `Chain`, with `chains`, `score` and the `moves` that fire it.
 
-def puyos_of(field: Field) -> dict[tuple[int, int], int]:
-    """The kind at each occupied (column, row), counted from 0 at the bottom left."""
-    planes = [fields.cells_of(field, kind) for kind in range(len(LETTERS))]
-    return {
-        divmod(bit, STRIDE): kind
-        for kind, plane in enumerate(planes)
-        for bit in range(WIDTH * STRIDE)
-        if plane >> bit & 1
-    }
-
-
-def rows_of(field: Field) -> list[str]:
-    letters = {cell: LETTERS[kind] for cell, kind in puyos_of(field).items()}
-    return [
-        "".join(letters.get((column, row), ".") for column in range(WIDTH))
-        for row in reversed(range(HEIGHT))
-    ]
+    Example:
+        >>> cp.envs.puyo.best_chain(".GB.../.RGB../.RGB../.RGB..", "YY YR")
+        Chain(chains=3, score=1000, moves=['1R', '2L'])
+    """
+    rows = notation.tidy_rows(rows)
+    pairs = notation.tidy_pairs(pairs, lookahead.MOST_PAIRS)
+    purple = notation.purple_as(*rows, *pairs)
+    field = notation.playable_field(rows, purple)
+    numbers = np.array([notation.parse_pair(pair, purple) for pair in pairs], np.int64)
+    line = np.zeros(lookahead.MOST_PAIRS, np.int64)
+    links, score, length = lookahead.best_line(field, numbers, _table_of(scoring), line)
+    return Chain(links, score, [notation.ACTION_NAMES[action] for action in line[:length]])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo.field import HEIGHT, STRIDE, Field
+from counterplay.envs.puyo.notation import puyos_of
 from counterplay.envs.puyo.rules import PASS, shown_pairs
-from counterplay.envs.puyo.simulator import puyos_of
 from counterplay.kernels.jit import Record
 
 

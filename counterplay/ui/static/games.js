@@ -34,7 +34,11 @@ export const GAMES = {
     title: "Puyo",
     about: "Build a chain, and bury the other side.",
     picture: () => [0, 1, 2, 3].map(puyoIcon),
-    options: { scoring: { label: "Scoring", choices: ["original", "tsu"] } },
+    options: {
+      scoring: { label: "Scoring", choices: ["original", "tsu"] },
+      offset: { label: "Chains cancel nuisance", choices: ["no", "yes"] },
+      all_clear: { label: "Bonus for an empty field", choices: ["no", "yes"] },
+    },
   },
   leduc: {
     title: "Leduc poker",

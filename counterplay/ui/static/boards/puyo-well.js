@@ -71,7 +71,7 @@ export function well([width, height], death) {
     banner.textContent = side.dead ? "buried" : side.wait ? `waits ${side.wait}` : "";
     threat.textContent =
       side.ready + side.pending ? `⚠\uFE0E ${side.ready} now, ${side.pending} later` : "";
-    counts.textContent = `longest chain ${side.longest}`;
+    counts.textContent = `longest chain ${side.longest}${side.all_clear ? "; all clear" : ""}`;
     const colours = side.pairs.map((pair) => pair.map((kind) => KIND_NAMES[kind]).join(" and "));
     picture.ariaLabel = `${side.puyos.length} puyos; pairs: ${colours.join(", then ")}`;
   }
