@@ -1,23 +1,22 @@
 """`counterplay play`: a person at the terminal."""
 
-from functools import cached_property
 from typing import Annotated
 
 import typer
 
 from counterplay.agents.ladders import VERSION, ladder
 from counterplay.arena.live import words
-from counterplay.arena.live.advice import Adviser, rung_spec, usual_adviser
+from counterplay.arena.live.advice import require_advisable, rung_spec, usual_adviser
 from counterplay.arena.live.recording import last_move
-from counterplay.arena.live.sitting import Sitting
+from counterplay.arena.live.sitting import Sitting, shown_to
 from counterplay.cli.common import GameArgument
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.registry import load
 from counterplay.core.sources import make_agent
-from counterplay.envs.holdem.game import Holdem
 
 _MOVES_IN_PROMPT = 10  # more are listed only on request
+_LEAVING = "quit", "exit", "q", "n", "no"
 _COMMANDS = "hint, undo, resign, moves or quit"
 
 
@@ -30,22 +29,17 @@ def _source(given: str, game: Game, version: int) -> str:
 class _Terminal:
     """It raises EOFError when the person leaves."""
 
-    def __init__(self, sitting: Sitting, adviser: Agent | str) -> None:
+    def __init__(self, sitting: Sitting) -> None:
         self._sitting = sitting
-        self._source = adviser  # which is made only if a hint is asked for
 
-    @cached_property
-    def _adviser(self) -> Adviser:
-        return Adviser(make_agent(self._source, self._sitting.game))
-
-    def finish_game(self) -> None:
+    def _finish_game(self) -> None:
         sitting = self._sitting
         while not sitting.played.is_over:
             if sitting.is_persons_turn:
                 self._ask()
             elif sitting.advance():
                 self._tell_last_move()
-        print(f"\n{sitting.played.state}")
+        print(f"\n{sitting.game.text(shown_to(sitting.seat, sitting.played.state))}")
         for loser, reason in sitting.played.forfeits.items():
             print(f"seat {loser} forfeits: {reason}")
 
@@ -73,21 +67,22 @@ class _Terminal:
             word = answer.lower()
             if word in ("quit", "exit"):
                 raise EOFError
-            if word in ("hint", "?"):
-                advice = self._adviser.advice(self._sitting.states, view.seat)
-                print(f"{self._adviser.agent} would play: {advice}")
-            elif word in ("moves", "help", ""):
+            if word in ("moves", "help", ""):
                 print(f"type {_COMMANDS}, or one of: {listed}")
             elif self._obey(answer):
                 return
 
     def _obey(self, answer: str) -> bool:
-        """False if it was refused."""
+        """Whether that changed the game."""
         sitting = self._sitting
         if answer.lower() == "resign":
             sitting.resign()
             return True
         try:
+            if answer.lower() in ("hint", "?"):
+                advice = sitting.hint()
+                print(f"{advice.adviser} would play: {advice}")
+                return False
             if answer.lower() == "undo":
                 sitting.undo()
                 return True
@@ -99,29 +94,31 @@ class _Terminal:
         self._tell_last_move()
         return True
 
-    def close(self) -> None:
-        self._sitting.close()
-        if "_adviser" in vars(self):
-            self._adviser.close()
+    def play(self, games: int | None) -> None:
+        sitting = self._sitting
+        unit = words.unit_of(sitting.game)
+        while True:
+            print(f"\nGame {sitting.number}: you are seat {sitting.seat}.")
+            self._finish_game()
+            won = f"{sitting.played.returns[sitting.seat]:+g} {unit}".rstrip()
+            print(f"You get {won}, which makes {sitting.score:+g} in all.")
+            if sitting.number == games:
+                return
+            if games or self._wants_another():
+                sitting.next_game()
+            else:
+                sitting.undo()
 
-
-def _play(terminal: _Terminal, sitting: Sitting, games: int | None) -> None:
-    unit = " big blinds" if isinstance(sitting.game, Holdem) else ""
-    while True:
-        print(f"\nGame {sitting.number}: you are seat {sitting.seat}.")
-        terminal.finish_game()
-        won = sitting.played.returns[sitting.seat]
-        print(f"You get {won:+g}{unit}, which makes {sitting.score:+g} in all.")
-        if sitting.number == games:
-            return
-        choices = "undo, or quit" if sitting.can_undo else "or quit"
-        answer = "" if games else input(f"Enter for another game, {choices}: ").strip().lower()
-        if not answer:
-            sitting.next_game()
-        elif answer == "undo" and sitting.can_undo:
-            sitting.undo()
-        else:
-            return
+    def _wants_another(self) -> bool:
+        """False for undo."""
+        can_undo = self._sitting.can_undo
+        while True:
+            prompt = f"Enter for another game, {'undo, ' if can_undo else ''}or quit: "
+            answer = input(prompt).strip().lower()
+            if answer in _LEAVING:
+                raise EOFError
+            if answer in ("", "y", "yes") or (answer == "undo" and can_undo):
+                return answer != "undo"
 
 
 def command(
@@ -137,16 +134,19 @@ def command(
     loaded = load(game)
     usual = rung_spec("medium", loaded, version)
     rival = make_agent(_source(opponent or usual, loaded, version), loaded)
-    sitting = Sitting(rival, seat, seed)
-    if hints:
-        terminal = _Terminal(sitting, make_agent(_source(hints, loaded, version), loaded))
-    else:
-        terminal = _Terminal(sitting, usual_adviser(loaded, version))
+    given = make_agent(_source(hints, loaded, version), loaded) if hints else None
 
+    def adviser() -> Agent:
+        if given:
+            return given
+        require_advisable(loaded)
+        return make_agent(usual_adviser(loaded, version), loaded)
+
+    sitting = Sitting(rival, adviser, seat, seed)
     print(f"{loaded.spec} against {rival}. Type a move, or {_COMMANDS}.")
     try:
-        _play(terminal, sitting, games)
+        _Terminal(sitting).play(games)
     except EOFError:
         print(f"\nYou leave with {sitting.score:+g}.")
     finally:
-        terminal.close()
+        sitting.close()

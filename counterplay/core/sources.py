@@ -80,17 +80,42 @@ def identity_of(source: AgentLike) -> str | int:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else id(source)
 
 
-def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
-    name = text.partition(":")[0].strip().lower()
+def require_source(source: AgentLike) -> None:
+    """Refuse an unknown name, or code or a file that is missing, before the game is known."""
+    if not isinstance(source, str | os.PathLike):
+        return
+    text = os.fspath(source)
+    if _is_spec(text):
+        AGENTS[_name_in(text)]
+    elif _name_in(text) == "py":
+        resolved(_place_and_options(text)[0])
+    else:
+        os.stat(_place_and_options(text)[0])
+
+
+def _name_in(text: str) -> str:
+    return text.partition(":")[0].strip().lower()
+
+
+def _is_spec(text: str) -> bool:
+    """And not code or a file."""
     looks_like_path = re.match(r"[^:]*[./\\]|[A-Za-z]:[/\\]", text)
-    is_file = (looks_like_path or os.path.isfile(text)) and name not in AGENTS
-    if name != "py" and not is_file:
-        return _from_spec(text, game, options)
-    source = text
+    is_file = (looks_like_path or os.path.isfile(text)) and _name_in(text) not in AGENTS
+    return _name_in(text) != "py" and not is_file
+
+
+def _place_and_options(text: str) -> tuple[str, dict[str, Any]]:
     if not os.path.isfile(text) and (colon := re.search(r":(?=\w+=)", text)):
-        source = text[: colon.start()]
-        options = spec.parse(text[colon.start() :])[1] | options
-    if name == "py":
+        return text[: colon.start()], spec.parse(text[colon.start() :])[1]
+    return text, {}
+
+
+def _from_text(text: str, game: Game, options: dict[str, Any]) -> Agent:
+    if _is_spec(text):
+        return _from_spec(text, game, options)
+    source, written = _place_and_options(text)
+    options = written | options
+    if _name_in(text) == "py":
         agent = make_agent(resolved(source), game, **options)
     else:
         agent = _from_file(source, game, options)

@@ -75,12 +75,15 @@ def begin_game(game: Game, players: Sequence[Agent], seed: int) -> PlayedGame:
 
 def play_turn(
     played: PlayedGame, players: Sequence[Agent], strict: bool, clock: float | None = None
-) -> None:
+) -> bool:
+    """False if somebody forfeited in place of moving."""
     _move(played, players, strict, clock)
+    has_moved = not played.forfeits
     was_over = played.is_over
     _let_observe(played, players)
     if played.forfeits and not was_over:  # by a fault in observe(); tell the others
         _let_observe(played, players)
+    return has_moved
 
 
 def _move(played: PlayedGame, players: Sequence[Agent], strict: bool, clock: float | None) -> None:

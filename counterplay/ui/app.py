@@ -1,5 +1,6 @@
 """The server's addresses. Bad input in a field is no failed request: its room reports it."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path, PurePath
@@ -113,15 +114,18 @@ async def _upload(request: Request) -> Response:
     return await _answer(room)
 
 
+def _version(request: Request, name: str) -> int | None:
+    text = request.query_params.get(name, "")
+    return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
+
+
 def _snapshot(request: Request) -> Response:
-    after = request.query_params.get("after", "")
-    is_version = after.isascii() and after.isdigit() and len(after) < 16
-    return JSONResponse(_room(request).snapshot(int(after) if is_version else -1))
+    return JSONResponse(_room(request).snapshot(_version(request, "after")))
 
 
 async def _do(request: Request) -> Response:
     room = _room(request)
-    room.do(request.path_params["verb"], await json_of(request))
+    room.do(request.path_params["verb"], await json_of(request), _version(request, "seen"))
     return await _answer(room)
 
 

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from counterplay.agents.ladders import VERSION, ladder, newer_version
-from counterplay.arena.live.advice import Adviser, usual_adviser
+from counterplay.arena.live.advice import rung_or_top, usual_adviser
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.registry import GAMES, GameLike, load
-from counterplay.core.sources import AgentLike, make_agent
+from counterplay.core.sources import AgentLike, make_agent, require_source
 from counterplay.envs.nogo.board import COLUMNS, LAYOUTS
 from counterplay.support.errors import brief, unknown
 from counterplay.support.spec import parse
@@ -32,6 +32,8 @@ class Menu:
     ) -> None:
         if isinstance(games, str) or not isinstance(agents, Mapping):
             raise TypeError(f"expected a list of games and a dict of agents: {brief(agents)}")
+        for source in agents.values():
+            require_source(source)
         self.memory = memory
         self._agents = {f"{_NAMED}{name}": source for name, source in agents.items()}
         self._built_in = [name for name in GAMES if name not in GAMES.additions]
@@ -66,8 +68,7 @@ class Menu:
 
     def usual_agent(self, game: Game) -> str:
         rungs = ladder(game, _version(game))
-        *_, top = rungs
-        return _LEVEL + (rungs.listed_name("medium") if "medium" in rungs else top)
+        return _LEVEL + rungs.listed_name(rung_or_top("medium", game, _version(game)))
 
     def agent(self, key: str, game: Game, field_name: str) -> Agent:
         """A new one, which no other room shares."""
@@ -82,8 +83,8 @@ class Menu:
         agent.name = name
         return agent
 
-    def adviser(self, game: Game) -> Adviser:
+    def adviser(self, game: Game) -> Agent:
         spec = usual_adviser(game, _version(game))
         agent = make_agent(spec, game)
         agent.name, _ = parse(spec)
-        return Adviser(agent)
+        return agent

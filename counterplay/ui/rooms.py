@@ -40,8 +40,9 @@ class Room:
         self.id = secrets.token_hex(8)
         self.title = ""  # empty until there is something to show
         self._menu = menu
-        self._folder = tempfile.TemporaryDirectory(prefix="counterplay-")  # gone with the room
-        self.folder = Path(self._folder.name)
+        self._closing = contextlib.ExitStack()  # what to end with the room, such as its agents
+        folder = tempfile.TemporaryDirectory(prefix="counterplay-")
+        self.folder = Path(self._closing.enter_context(folder))
         self._working = threading.Lock()
         self._thread: threading.Thread | None = None
         self._stopping = False
@@ -59,9 +60,6 @@ class Room:
         """Write what the room holds, for the user to download."""
         raise NotImplementedError
 
-    def release(self) -> None:
-        """End its agents' threads and programs."""
-
     def interrupt(self) -> None:
         """The server is stopping."""
         self.close()
@@ -70,8 +68,15 @@ class Room:
     def is_busy(self) -> bool:
         return self._working.locked()
 
-    def do(self, verb: str, given: Json) -> None:
+    def do(self, verb: str, given: Json, seen: int | None = None) -> None:
+        """`seen` is the version that the page shows, which another tab may have left behind."""
+        is_stale = seen not in (None, self._shown["version"])
+
         def work() -> None:
+            if is_stale:
+                raise FieldError("", "another tab had moved on from there, so that was not done")
+            if verb == "open" and self.title:
+                raise FieldError("", "this is open already")
             if verb not in self.verbs:
                 raise FieldError("", str(unknown("request", verb, self.verbs)))
             method = getattr(type(self), verb)
@@ -137,10 +142,10 @@ class Room:
             self._shown = self._shown | changes | {"version": self._shown["version"] + 1}
             self._changed.notify_all()
 
-    def snapshot(self, after: int = -1) -> Json:
+    def snapshot(self, after: int | None = None) -> Json:
         """What the page shows, as soon as that is newer than the version `after`."""
         with self._changed:
-            self._changed.wait_for(lambda: self._shown["version"] > after, _POLL_SECONDS)
+            self._changed.wait_for(lambda: self._shown["version"] != after, _POLL_SECONDS)
             compiling = self._thread is not None and is_compiling(self._thread)
             return self._shown | {"id": self.id, "kind": self.kind, "compiling": compiling}
 
@@ -158,8 +163,7 @@ class Room:
 
         def release_when_idle() -> None:
             with self._working:
-                self.release()
-                self._folder.cleanup()
+                self._closing.close()
 
         self.stop()
         if self.is_busy:

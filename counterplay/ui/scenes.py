@@ -1,6 +1,6 @@
 """Positions as the page draws them. A scene is made only from the record that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from counterplay.arena.live import words
@@ -28,8 +28,24 @@ _ROUNDS_SHOWN = 8  # of rock-paper-scissors
 _HAND_SIZE = 5
 
 
-def frame(states: Sequence[State], number: int, shown: Record) -> Json:
-    """The position after move `number`, of which `shown` is all that may be drawn."""
+class Reel:
+    """A game's frames, and the log of its moves."""
+
+    def __init__(self) -> None:
+        self.frames: list[Json] = []
+        self.log: list[Json] = []
+
+    def catch_up(self, states: Sequence[State], shown: Callable[[int], Record]) -> None:
+        """`shown` gives what may be drawn of the position after so many moves."""
+        for number in range(len(self.frames), len(states)):
+            if number:
+                said = last_move(states[number - 1], states[number])
+                moves = [{"seat": seat, "name": name} for seat, name in said.items()]
+                self.log.append({"moves": moves, "board": self.frames[-1].get("cards", [])})
+            self.frames.append(_frame(states, number, shown(number)))
+
+
+def _frame(states: Sequence[State], number: int, shown: Record) -> Json:
     state = states[number]
     game = state.game
     move = state.played[-1] if number else ()
@@ -44,16 +60,6 @@ def frame(states: Sequence[State], number: int, shown: Record) -> Json:
     else:
         scene = {"board": "text", "text": game.text(shown)}
     return scene | {"number": number}
-
-
-def log_entry(states: Sequence[State], number: int) -> Json:
-    """Move `number`, from 1."""
-    before = states[number - 1]
-    said = last_move(before, states[number])
-    entry: Json = {"moves": [{"seat": seat, "name": name} for seat, name in said.items()]}
-    if isinstance(before.game, words.POKER):
-        entry["board"] = before.game.table(before.record).board
-    return entry
 
 
 def offer(view: View) -> Json:
@@ -84,7 +90,7 @@ def seat_names(game: Game) -> list[str]:
 def told_apart(players: Sequence[str]) -> list[str]:
     """Those who share a name get their seats."""
     return [
-        f"{name} #{seat}" if players.count(name) > 1 else name for seat, name in enumerate(players)
+        f"#{seat} {name}" if players.count(name) > 1 else name for seat, name in enumerate(players)
     ]
 
 

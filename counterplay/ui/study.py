@@ -54,8 +54,6 @@ class StudyRoom(Room):
         bits: int = 32,
     ) -> None:
         """Build the tree, which tells the memory. The streets are those of the bets' sizes."""
-        if self.title:
-            raise FieldError("", "this spot is built")
         with field("board"):
             board_of(board)
         for name, hands in ("first", first), ("second", second):

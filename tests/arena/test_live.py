@@ -56,7 +56,7 @@ def test_poker_in_the_terminal():
     options = "--opponent", "always-call", "--seat", "1", "--games", "1"
     printed = typed("play", "nolimit-holdem", *options, lines=lines)
     assert "you cannot check, since there is 50 to call" in printed
-    assert "say how much, from raise 200 to allin" in printed
+    assert "raise 300, all-in, any raise from 200 to 10000" in printed
     assert "raise 150 is not allowed: that is below the minimum" in printed
     told = [
         line.rpartition("they play: ")[2] for line in printed.split("\n") if "they play" in line
@@ -90,7 +90,7 @@ def test_undo_rewinds_an_agents_memory():
         def act(self, view):
             return "rock"
 
-    sitting = Sitting(echo := cp.agent(Echo, "rps:rounds=5"))
+    sitting = Sitting(echo := cp.agent(Echo, "rps:rounds=5"), adviser=None)
     for name in "paper", "scissors":
         sitting.play(sitting.action_for(name))
     sitting.undo()
@@ -98,7 +98,7 @@ def test_undo_rewinds_an_agents_memory():
 
 
 def test_a_hand_that_was_shown_cannot_be_taken_back():
-    sitting = Sitting(cp.agent(lambda *_: "bet", "kuhn"))
+    sitting = Sitting(cp.agent(lambda *_: "bet", "kuhn"), adviser=None)
     sitting.play(sitting.action_for("bet"))
     assert sitting.can_undo
     assert sitting.advance()

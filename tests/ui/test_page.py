@@ -118,6 +118,19 @@ def test_poker_is_played_to_the_end(page, game, players):
 
 
 @pytest.mark.slow
+def test_a_slow_click_counts_while_the_page_is_being_redrawn(page):
+    page.goto("/#/watch?game=nogo")
+    press(page, "Watch")
+    expect(page.locator(".status")).to_contain_text("mistakes")
+    press(page, "First move")
+    for _ in range(4):
+        page.get_by_role("button", name="Forward").click(delay=200)
+    assert page.locator("output").inner_text().startswith("4 /")
+    page.get_by_role("button", name="Stop").click(delay=200)
+    expect(page.get_by_role("button", name="Go on")).to_be_visible()
+
+
+@pytest.mark.slow
 def test_a_bet_is_sized_by_the_pot_or_typed(page):
     begin(page, "nolimit-holdem", seat="1")
     press(page, "Play")
@@ -140,6 +153,7 @@ def test_puyo_is_played_to_the_end_by_keyboard(page):
     for key in "ArrowLeft", "ArrowLeft", "ArrowUp", "ArrowDown":
         page.keyboard.press(key)
     expect(page.locator(".log")).to_contain_text("1R")
+    press(page, "Undo")  # after which the space bar still drops
 
     def drop():
         while not page.locator(".ghost").count():  # the pair does not fit upright

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import counterplay as cp
 from counterplay.formats.phh import read_phh
+from counterplay.ui.menu import Menu
 from counterplay.ui.play import PlayRoom
 from tests.helpers import slow
 from tests.ui.serving import SPOT, Client, served
@@ -40,9 +41,14 @@ def broken(observation, mask):
     raise RuntimeError("my cards are AsKd")
 
 
+def quitter(observation, mask):
+    raise cp.ForfeitError("my cards are AsKd")
+
+
 @pytest.fixture(scope="module")
 def server():
-    agents = {"caller": "always-call", "patient": patient, "broken": broken, "random": "random"}
+    agents = {"quitter": quitter}
+    agents |= {"caller": "always-call", "patient": patient, "broken": broken, "random": "random"}
     with served(agents=agents) as client:
         yield client
 
@@ -134,6 +140,8 @@ def test_hidden_moves_are_in_no_response():
     with served([game]) as client:
         room = client.new("play", spec=game.spec, opponent=LEVEL0, seat=1)
         assert room["content"]["log"] == []
+        first = client.new("play", spec=game.spec, opponent=LEVEL0, seat=0)
+        assert first["version"] == room["version"]
         assert json.loads(client.download(room))["games"][0]["moves"] == []
         move = room["content"]["offer"]["moves"][0]
         log = client.do(room, "move", move=move)["content"]["log"]
@@ -174,7 +182,26 @@ def test_an_agents_fault_loses_nothing_and_tells_nothing(client, capsys):
     assert "RuntimeError" in room["error"]["message"]
     assert "AsKd" not in json.dumps(room)
     assert "AsKd" in capsys.readouterr().err
-    assert client.do(room, "undo")["content"]["offer"]["moves"] == ["check", "bet"]
+    assert len(room["content"]["log"]) == 1
+    assert "take back" in client.do(room, "undo")["error"]["message"]
+
+    room = client.do(client.new("play", spec="kuhn", opponent="named:quitter"), "move", move="bet")
+    assert room["content"]["won"] > 0
+    assert "AsKd" not in json.dumps(room) + client.download(room).decode()
+
+
+def test_a_tab_that_is_behind_plays_nothing(client):
+    room = client.new("play", spec="rps:rounds=5", opponent=LEVEL0)
+    for _ in range(2):
+        answer = client.do(room, f"move?seen={room['version']}", move="rock")
+    assert "another tab" in answer["error"]["message"]
+    assert len(answer["content"]["log"]) == 1
+
+
+def test_a_missing_agent_is_refused_at_the_start():
+    for source in "nosuch", "nosuch.safetensors:device=cpu", "py:nosuch.agent":
+        with pytest.raises((ValueError, OSError), match="nosuch"):
+            Menu([], {"typo": source}, memory=1)
 
 
 @pytest.mark.parametrize(
@@ -203,7 +230,7 @@ VALUES = st.recursive(
 
 @settings(max_examples=40)
 @given(
-    st.sampled_from([*PlayRoom.verbs, "release", "_rewind", "save"]),
+    st.sampled_from([*PlayRoom.verbs, "close", "_rewind", "save"]),
     st.dictionaries(st.sampled_from(["move", "spec", "opponent", "seat", "self"]), VALUES),
 )
 def test_any_request_is_met_or_clearly_refused(server, verb, fields):
@@ -240,7 +267,19 @@ def test_a_file_shows_no_stand_ins_for_unknown_cards(client):
     names = [entry["moves"][0]["name"] for entry in content["log"]]
     assert names == ["raise 300", "call 200", "check", "bet 400", "fold"]
     assert [len(advice) for advice in content["advice"].values()] == [1, 0, 0, 1, 0]
+    assert "bet 400" in [option["name"] for option in content["advice"]["4"][0]["options"]]
     assert content["advice"]["1"][0]["value"] == pytest.approx(0.6532, abs=0.01)  # as published
+
+
+@pytest.mark.slow
+def test_a_file_opens_at_its_first_good_game_and_its_analysis_can_stop_and_go_on(client):
+    content = b"(;SZ[3];B[aa];W[aa])(;SZ[9];B[aa];W[bb];B[cc];W[ii];B[ia];W[ai])"
+    room = client.ask("POST", "/api/upload/watch?name=a.sgf", content)
+    client.start(client.settled(room, until=lambda room: room["note"]), "stop")
+    stopped = client.settled(room)["content"]
+    assert (stopped["number"], stopped["is_done"]) == (2, False)
+    done = client.do(room, "resume")["content"]
+    assert (len(done["advice"]), done["review"]["complete"]) == (6, True)
 
 
 def test_a_file_is_named_as_the_user_knows_it(client):

@@ -19,7 +19,7 @@ from counterplay.agents.ladders import VERSION, ladder
 from counterplay.arena.live import words
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
-from counterplay.core.state import State
+from counterplay.core.state import Exact, State
 from counterplay.core.view import View
 from counterplay.envs.holdem.analysis import equity
 from counterplay.envs.holdem.betting import ROUNDS
@@ -40,11 +40,12 @@ _LEAST_SHARE = 0.005  # of the policy, for a move that is not among a few legal 
 class Option(NamedTuple):
     action: int
     name: str
-    share: float  # of the policy, or of a search's visits
+    share: float | None  # of the policy or of a search's visits; None for a size that it lacks
     value: float | None
 
 
 class Advice(NamedTuple):
+    adviser: str
     options: list[Option]  # the likeliest first
     value: float | None  # of the position
     measure: str  # of the values; empty if there are none
@@ -63,12 +64,20 @@ class Advice(NamedTuple):
         return f"{self.measure} {number}"
 
 
-def rung_spec(wanted: str, game: Game, version: int) -> str:
-    """Of that rung, or of the top one if the game lacks it."""
+def rung_or_top(wanted: str, game: Game, version: int) -> str:
     rungs = ladder(game, version)
     *_, top = rungs
-    name = wanted if wanted in rungs else top
+    return wanted if wanted in rungs else top
+
+
+def rung_spec(wanted: str, game: Game, version: int) -> str:
+    name = rung_or_top(wanted, game, version)
     return name if version == VERSION or name == "random" else f"{name}:version={version}"
+
+
+def require_advisable(game: Game) -> None:
+    if game.has_hidden_information and len(ladder(game)) == 1:
+        raise ValueError(f"there are no hints in {game.spec}, whose ladder has only random play")
 
 
 def usual_adviser(game: Game, version: int) -> str:
@@ -146,7 +155,7 @@ class Adviser:
     ) -> Advice:
         """For the last of a game's positions. With a `player`, the shares are that one's.
 
-        The action that was `played` is among the options, if it has a number.
+        The action that was `played` is always among the options.
         """
         view = states[-1].view(seat)
         shares, worth = (player or self)._opinion(states, seat)
@@ -154,7 +163,7 @@ class Adviser:
             worth = self._opinion(states, seat).worth if _searcher(self.agent) else None
         worth = worth or self._worth_without_search(view)
         options = _options(view, shares, worth.of_actions, played)
-        return Advice(options, _known(worth.of_position), worth.measure)
+        return Advice(str(self.agent), options, _known(worth.of_position), worth.measure)
 
     def _worth_without_search(self, view: View) -> _Worth:
         game = view.game
@@ -193,7 +202,7 @@ def _options(view: View, shares: Array, values: Array, played: int | None) -> li
     if played in legal and played not in shown:
         shown = [*shown, played]
     state = view.data()[0]
-    return [
+    options = [
         Option(
             action=action,
             name=words.spoken(view.game, state, action),
@@ -202,3 +211,8 @@ def _options(view: View, shares: Array, values: Array, played: int | None) -> li
         )
         for action in shown
     ]
+    if isinstance(played, Exact):
+        name = words.spoken(view.game, state, played)
+        if name not in [option.name for option in options]:
+            options.append(Option(played, name, share=None, value=None))
+    return options

@@ -1,5 +1,7 @@
 """`Recording`: a game from an SGF or a PHH file, position by position."""
 
+import contextlib
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -64,6 +66,19 @@ def read_recording(path: Path, number: int = 1, game: Game | None = None) -> Rec
     if skipped:
         recording.remarks.append(f"{len(skipped):,} cannot be played; {skipped[0]}")
     return recording
+
+
+def first_playable(path: Path) -> int:
+    """The number of a game that `read_recording` can give; it leaves bad hands out by itself."""
+    if path.suffix.lower() in HAND_HISTORIES:
+        return 1
+    with contextlib.suppress(ValueError):
+        sgf.read_one(path)
+        return 1
+    skipped: list[Skipped] = []
+    sgf.read_sgf(path, on_skip=skipped.append)
+    names = {skip.name for skip in skipped}
+    return next(number for number in itertools.count(1) if f"game {number}" not in names)
 
 
 def recording_of(record: sgf.Record) -> Recording:

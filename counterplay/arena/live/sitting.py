@@ -1,9 +1,11 @@
 """`Sitting`: a person's games against one agent, one move at a time."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from counterplay.arena.live import words
+from counterplay.arena.live.advice import Advice, Adviser
 from counterplay.core.agent import Agent
 from counterplay.core.state import State, whole_number
 from counterplay.core.view import View
@@ -54,7 +56,12 @@ class Sitting:
         finished: The latest of the games before it.
     """
 
-    def __init__(self, rival: Agent, seat: int = 0, seed: int | None = None) -> None:
+    def __init__(
+        self, rival: Agent, adviser: Callable[[], Agent], seat: int = 0, seed: int | None = None
+    ) -> None:
+        """The `adviser` is made only when a hint is asked for."""
+        self._new_adviser = adviser
+        self._adviser: Adviser | None = None
         self.game = rival.game
         self.seat = whole_number(seat, "seat", self.game.num_players)
         self.number = 1
@@ -103,13 +110,19 @@ class Sitting:
     def action_for(self, text: str) -> int:
         """The person's words as a legal action."""
         self._require_turn()
+        state = self.played.state
+        action = words.understood(self.view, text)
         try:
-            return self.played.state.checked_action(self.seat, words.understood(self.view, text))
-        except IllegalActionError as error:
-            reason = str(error).partition("; legal:")[0]
-            _, is_refused, rule = reason.partition(f" is illegal for seat {self.seat}")
-            message = f"{text.strip()} is not allowed{rule}" if is_refused else reason
-            raise IllegalActionError(message) from None
+            return state.checked_action(self.seat, action)
+        except IllegalActionError:
+            rule = self.game.rule_against(state.record, action) or words.listing(self.view)
+            raise IllegalActionError(f"{text.strip()} is not allowed: {rule}") from None
+
+    def hint(self) -> Advice:
+        self._require_turn()
+        if self._adviser is None:
+            self._adviser = Adviser(self._new_adviser())
+        return self._adviser.advice(self.states, self.seat)
 
     def play(self, action: int) -> None:
         self._require_turn()
@@ -129,8 +142,7 @@ class Sitting:
 
     def _take_turn(self, action: int | None) -> None:
         self._person.action = action
-        play_turn(self.played, self._table, strict=False)
-        if len(self.played.state.played) == len(self.states):  # and so nobody forfeited instead
+        if play_turn(self.played, self._table, strict=False):
             self.states.append(self.played.state.copy())
 
     def _last_say(self) -> int | None:
@@ -172,3 +184,5 @@ class Sitting:
     def close(self) -> None:
         for rival in self._rivals:
             rival.close()
+        if self._adviser:
+            self._adviser.close()

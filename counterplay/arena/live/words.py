@@ -12,7 +12,7 @@ from counterplay.envs.holdem import betting
 from counterplay.envs.holdem.game import Holdem, raise_to
 from counterplay.envs.poker.game import Kuhn, Leduc
 from counterplay.kernels.jit import Record
-from counterplay.support.errors import IllegalActionError
+from counterplay.support.errors import IllegalActionError, brief
 
 POKER = Holdem, Kuhn, Leduc
 _ALL_IN = "allin", "all in", "all-in"
@@ -32,7 +32,7 @@ def spoken(game: Game, state: Record, action: int) -> str:
     if kind == betting.CALL:
         return f"call {owed}" if owed else "check"
 
-    verb = "raise" if state["raises"] else "bet"
+    verb = _verb(state)
     if not isinstance(game, Holdem):
         return verb
     seat = int(state["turn"])
@@ -68,9 +68,25 @@ def understood(view: View, text: str) -> int:
         raise IllegalActionError(f"you cannot check, since there is {owed:,} to call")
     if words == "call":
         return offered[f"call {owed}" if owed else "check"]
-    if isinstance(game, Holdem):
-        return _understood_in_holdem(game, view, words)
-    return game.parse_action(text)
+    try:
+        if isinstance(game, Holdem):
+            return _understood_in_holdem(game, view, words)
+        return game.parse_action(text)
+    except IllegalActionError:
+        raise IllegalActionError(f"{brief(text)} is no move here; {listing(view)}") from None
+
+
+def listing(view: View) -> str:
+    """What a person can say, for an error."""
+    names = list(choices(view))
+    bounds = view.game.raise_bounds(view.data()[0]) if isinstance(view.game, Holdem) else None
+    if bounds and bounds[0] < bounds[1]:
+        names.append(f"any {_verb(view.data()[0])} from {bounds[0]} to {bounds[1]}")
+    return f"choose from: {', '.join(names)}"
+
+
+def _verb(state: Record) -> str:
+    return "raise" if state["raises"] else "bet"
 
 
 def _understood_in_holdem(game: Holdem, view: View, words: str) -> int:
@@ -82,15 +98,10 @@ def _understood_in_holdem(game: Holdem, view: View, words: str) -> int:
         can_only_call = betting.owed(state, seat) == state["left"][seat]
         everything = int(state["bet"][seat] + state["left"][seat])
         return betting.CALL if can_only_call else raise_to(everything)
-    if words in ("bet", "raise"):
-        bounds = game.raise_bounds(state)
-        if bounds and bounds[0] < bounds[1]:
-            raise IllegalActionError(f"say how much, from {words} {bounds[0]} to allin")
+    least, most = game.raise_bounds(state) or (0, 0)
+    if words in ("bet", "raise") and least == most:
         return betting.RAISE + game.rules.sizes  # the one raise that there can be
-    try:
-        return game.parse_action(words)
-    except IllegalActionError as error:
-        raise IllegalActionError(f"{error}; or check, bet 200, raise 300 and allin") from None
+    return game.parse_action(words)
 
 
 def unit_of(game: Game) -> str:

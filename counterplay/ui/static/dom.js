@@ -25,10 +25,30 @@ export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 let focusedKey = null;
-addEventListener("focusin", ({ target }) => (focusedKey = target.dataset.key ?? null));
+let pressed = null; // the element on which the mouse or a finger is down
+const postponed = new Map(); // children, by parent
 
-// Gives the keyboard's focus back to the element with the same `data-key`, now or when it returns.
+addEventListener("focusin", ({ target }) => (focusedKey = target.dataset.key ?? null));
+addEventListener("pointerdown", ({ target }) => (pressed = target.closest("button, .graph")));
+for (const release of ["pointerup", "pointercancel"]) {
+  addEventListener(release, () => setTimeout(afterPress)); // and so after its click
+}
+
+function afterPress() {
+  // The space bar must go on meaning what it did, and not press this button again.
+  if (pressed?.matches("aside *, .stepper *, .decisions *") && pressed === document.activeElement) {
+    pressed.blur();
+    focusedKey = null;
+  }
+  pressed = null;
+  for (const [parent, children] of postponed) refill(parent, children);
+}
+
+// Replaces the children, but not in the middle of a click, which that would swallow. The keyboard's
+// focus goes back to the element with the same `data-key`, now or when it returns.
 export function refill(parent, ...children) {
+  if (parent.contains(pressed)) return void postponed.set(parent, children);
+  postponed.delete(parent);
   parent.replaceChildren(...present(children));
   if (focusedKey && document.activeElement === document.body) {
     const same = parent.querySelector(`[data-key="${CSS.escape(focusedKey)}"]`);
@@ -47,17 +67,21 @@ export function tabs(name, labels, chosen, onChoose) {
   return h("div", { class: "tabs", role: "group", "aria-label": name }, buttons);
 }
 
-// Keys for the whole screen, as an object of actions by key. A field keeps those that it uses.
+function isUsedBy(target, key) {
+  if (target.matches("[type=range], [type=number]")) return !/^[a-z]$/i.test(key);
+  if (target.matches("button, a")) return [" ", "Enter"].includes(key);
+  return target.matches("input, select, textarea");
+}
+
+// Keys for the whole screen, as an object of actions by key. Only left and right repeat when held.
 export function onKeys(actions, signal) {
   const listener = (event) => {
-    const isTyping = event.target.matches("input, select, textarea");
-    const isPressing = event.target.matches("button, a") && [" ", "Enter"].includes(event.key);
+    const { key } = event;
     const isTaken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-    const action = actions[event.key] ?? actions[event.key.toLowerCase()];
-    if (action && !isTyping && !isPressing && !isTaken) {
-      event.preventDefault();
-      action();
-    }
+    const action = actions[key] ?? actions[key.toLowerCase()];
+    if (!action || isTaken || isUsedBy(event.target, key)) return;
+    event.preventDefault();
+    if (!event.repeat || ["ArrowLeft", "ArrowRight"].includes(key)) action();
   };
   addEventListener("keydown", listener, { signal });
 }

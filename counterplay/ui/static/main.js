@@ -1,6 +1,7 @@
 // The address after # names the screen: #/play is a form, and #/play/ID an open room.
 
 import { h } from "./dom.js";
+import { errorFor, showError, statusLine } from "./forms.js";
 import { homeScreen } from "./home.js";
 import { playScreen } from "./play.js";
 import { request, Room } from "./room.js";
@@ -19,10 +20,21 @@ async function screenAt(hash, signal) {
   const [, section, id] = path.split("/");
   if (id) {
     const room = await Room.find(id, signal);
-    return ROOMS[room.snapshot.kind](room, signal);
+    return room.snapshot.content ? ROOMS[room.snapshot.kind](room, signal) : openingScreen(room);
   }
   const screen = Object.hasOwn(FORMS, section) ? FORMS[section] : homeScreen;
   return screen(await request("/api/menu"), signal, new URLSearchParams(query));
+}
+
+function openingScreen(room) {
+  const status = statusLine();
+  const screen = h("section", { class: "narrow card" }, status.element, errorFor(""));
+  room.attach((snapshot) => {
+    if (snapshot.content) navigate();
+    status.show(snapshot);
+    showError(screen, snapshot.error);
+  });
+  return screen;
 }
 
 function lostScreen(error) {

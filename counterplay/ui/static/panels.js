@@ -15,7 +15,11 @@ export function adviceTable({ options, value, measure }, title, played) {
       "tr",
       { class: name === played && "played" },
       h("th", { scope: "row" }, name, name === played && h("span", { title: "played" }, " ✓")),
-      h("td", { class: "share", style: { "--share": percent(share, 1) } }, percent(share)),
+      h(
+        "td",
+        { class: "share", style: { "--share": percent(share, 1) } },
+        share == null ? "–" : percent(share),
+      ),
       hasValues && h("td", {}, valueAs(measure, value) || "–"),
     );
   const headings = ["move", "policy", ...(hasValues ? [measure] : [])];

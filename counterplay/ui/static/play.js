@@ -1,13 +1,12 @@
 // The person against an agent.
 
 import { boardFor } from "./boards/index.js";
-import { button, h, onKeys, pause, refill } from "./dom.js";
+import { button, h, onKeys, refill } from "./dom.js";
 import { errorFor, showError, statusLine } from "./forms.js";
 import { signed } from "./numbers.js";
 import { adviceTable, moveLog, playerList } from "./panels.js";
+import { Reel } from "./reel.js";
 import { roomToOpen } from "./room.js";
-
-const AT_ONCE = 2; // frames: the person's own move, and the first answer
 
 export function playScreen(room, signal) {
   const first = room.snapshot.content.frames.at(-1);
@@ -21,34 +20,14 @@ export function playScreen(room, signal) {
   const stage = h("section", { class: "stage" }, board.element, errorFor(""), board.controls);
   const screen = h("div", { class: `room ${first.board}` }, stage, side);
 
-  // What the board shows, which may be some moves behind the room.
-  let frame = first;
-  let rewinds = room.snapshot.content.rewinds;
-  let isCatchingUp = false;
-  let framesInARow = 0;
-
   const content = () => room.snapshot.content;
-  const nextFrame = () => content().frames.find(({ number }) => number > frame.number);
+  const reel = new Reel(board, content, signal);
+  let isHinting = false;
 
-  async function catchUp() {
-    if (isCatchingUp) return;
-    isCatchingUp = true;
-    while (!signal.aborted && (rewinds !== content().rewinds || nextFrame())) {
-      if (rewinds !== content().rewinds) {
-        rewinds = content().rewinds;
-        frame = board.pace ? content().frames[0] : content().frames.at(-1);
-        framesInARow = AT_ONCE;
-      } else {
-        if (framesInARow++ >= AT_ONCE && board.pace) await pause(board.pace);
-        frame = nextFrame() ?? frame;
-        await board.animate?.(frame, content());
-      }
-      draw();
-    }
-    isCatchingUp = false;
-    frame = content().frames.at(-1);
-    if (!room.isBusy) framesInARow = 0;
-    draw();
+  async function showNews() {
+    isHinting &&= room.isBusy;
+    await reel.catchUp(draw);
+    if (!room.isBusy) reel.rest();
   }
 
   async function review() {
@@ -62,29 +41,32 @@ export function playScreen(room, signal) {
     );
   }
 
+  function ask(verb) {
+    room.send(verb);
+    isHinting = verb === "hint";
+  }
+
   function buttonsFor({ offer, ending, can_undo }, isIdle) {
     const action = (label, verb, isOn, more) =>
-      button(label, () => room.send(verb), { disabled: !(isIdle && isOn), ...more });
+      button(label, () => ask(verb), { disabled: !(isIdle && isOn), "data-key": verb, ...more });
+    const main = { class: "primary wide" };
     const isPoker = first.board === "poker";
-    const isStuck = isIdle && !offer && !ending;
+    const isOver = isIdle && ending;
     return [
-      isIdle &&
-        ending &&
-        action(isPoker ? "Next hand" : "Play again", "again", true, {
-          class: "primary wide",
-          title: "N",
-        }),
-      isStuck && action("Let it try again", "resume", true, { class: "primary wide" }),
-      action("Hint", "hint", offer, { title: "H" }),
-      board.hasUndo && action("Undo", "undo", can_undo, { title: "U" }),
+      isOver &&
+        action(isPoker ? "Next hand" : "Play again", "again", true, { ...main, title: "N" }),
+      isIdle && !offer && !ending && action("Let it try again", "resume", true, main),
+      isHinting ? button("Stop", () => room.stop()) : action("Hint", "hint", offer, { title: "H" }),
+      !isPoker && first.board !== "rps" && action("Undo", "undo", can_undo, { title: "U" }),
       !isPoker && action("Resign", "resign", offer),
-      isIdle && ending && first.board === "nogo" && button("Review", review),
+      isOver && first.board === "nogo" && button("Review", review),
       button("Download", () => room.download(), { disabled: !isIdle }),
     ];
   }
 
   function draw() {
     const { snapshot } = room;
+    const { frame, isCatchingUp } = reel;
     const now = content();
     const isIdle = !room.isBusy && !isCatchingUp;
     const offer = isIdle ? now.offer : null;
@@ -104,16 +86,13 @@ export function playScreen(room, signal) {
     );
     status.show(snapshot, ending ?? (offer ? "Your move" : ""));
     refill(actions, buttonsFor(now, isIdle));
-    refill(hint, now.advice && adviceTable(now.advice, `Hint from ${now.adviser}`));
+    refill(hint, now.advice && adviceTable(now.advice, `Hint from ${now.advice.adviser}`));
     log.show({ ...now, log: moves }, moves.length);
     showError(screen, snapshot.error);
   }
 
-  const ifShown =
-    (...labels) =>
-    () =>
-      [...actions.children].find(({ textContent }) => labels.includes(textContent))?.click();
-  onKeys({ h: ifShown("Hint"), u: ifShown("Undo"), n: ifShown("Next hand", "Play again") }, signal);
-  room.attach(catchUp);
+  const press = (verb) => () => actions.querySelector(`[data-key=${verb}]`)?.click();
+  onKeys({ h: press("hint"), u: press("undo"), n: press("again") }, signal);
+  room.attach(showNews);
   return screen;
 }

@@ -43,6 +43,8 @@ export class Room {
   attach(onChange) {
     this.onChange = onChange;
     this.#follow(this.snapshot);
+    const refresh = () => document.hidden || this.isBusy || this.#follow(request(this.address));
+    document.addEventListener("visibilitychange", refresh, { signal: this.signal });
   }
 
   create(kind, fields) {
@@ -55,7 +57,7 @@ export class Room {
   }
 
   send(verb, fields = {}) {
-    return this.#ask(`${this.address}/${verb}`, posting(fields));
+    return this.#ask(`${this.address}/${verb}?seen=${this.snapshot.version}`, posting(fields));
   }
 
   stop() {
@@ -101,11 +103,17 @@ export class Room {
   }
 }
 
-// A room that is yet to open. The page goes to it as soon as it has something to show.
+// A room that is yet to open. It has the address at once, so that a reload finds it, and the
+// screen as soon as it has something to show.
 export function roomToOpen(signal, onChange) {
   const room = new Room(signal);
+  const former = location.hash;
   room.onChange = (snapshot) => {
-    if (snapshot.content) location.hash = `#/${snapshot.kind}/${snapshot.id}`;
+    const own = `#/${snapshot.kind}/${snapshot.id}`;
+    const isOpening = snapshot.content || (snapshot.activity && snapshot.activity !== "Sending");
+    if (isOpening && location.hash !== own) history.pushState(null, "", own);
+    if (!isOpening) history.replaceState(null, "", former);
+    if (snapshot.content) dispatchEvent(new HashChangeEvent("hashchange"));
     else onChange(snapshot);
   };
   return room;

@@ -63,6 +63,7 @@ export function watchScreen(room, signal) {
 
   function choose() {
     whenIdle("choose", { number: number.value });
+    number.blur();
   }
 
   function show(move) {
@@ -72,6 +73,7 @@ export function watchScreen(room, signal) {
 
   function go(move) {
     run = null;
+    board.cancel?.();
     show(move);
   }
 
@@ -84,11 +86,15 @@ export function watchScreen(room, signal) {
   }
 
   async function playOrPause() {
-    const own = (run = run ? null : {});
-    show(own && current === last() ? 0 : current);
-    while (own && (await pause(BETWEEN_MOVES), run === own) && !signal.aborted) {
-      if (current === last() && (content().ending || !room.isBusy)) go(current);
-      else await forward();
+    if (run) return go(current);
+    const own = (run = {});
+    show(current === last() ? 0 : current);
+    await pause(BETWEEN_MOVES);
+    while (run === own && !signal.aborted) {
+      const isMoreComing = room.isBusy && !content().ending;
+      if (current === last() && !isMoreComing) return go(current);
+      await forward();
+      await pause(BETWEEN_MOVES);
     }
   }
 
@@ -99,9 +105,9 @@ export function watchScreen(room, signal) {
 
   function opinionsOn(now, mistake) {
     const played = (seat) => now.log[current - 1].moves.find((move) => move.seat === seat).name;
-    const whose = (seat) => (now.file ? `${now.judge} as ${now.players[seat]}` : now.players[seat]);
+    const whose = ({ adviser, seat }) => (now.file ? `${adviser} as ` : "") + now.players[seat];
     const tables = (now.advice[current] ?? []).map((advice) =>
-      adviceTable(advice, `Move ${current}: ${whose(advice.seat)}`, played(advice.seat)),
+      adviceTable(advice, `Move ${current}: ${whose(advice)}`, played(advice.seat)),
     );
     const notes = [
       now.comments[current],
@@ -146,8 +152,9 @@ export function watchScreen(room, signal) {
     refill(
       actions,
       !now.file && button("Another game", () => whenIdle("again")),
-      button("Download", () => room.download(), { disabled: !now.can_save }),
+      button("Download", () => room.download(), { disabled: room.isBusy && !now.ending }),
       room.isBusy && button("Stop", () => room.stop()),
+      !room.isBusy && !now.is_done && button("Go on", () => room.send("resume")),
     );
 
     const stepButton = (sign, label, onclick) =>

@@ -2,8 +2,8 @@
 //
 //   controls                  an element with which the person moves
 //   animate(frame, context)   shows how the frame came about, and returns a promise
+//   cancel()                  ends that early
 //   pace                      milliseconds between two moves of agents
-//   hasUndo                   whether taking a move back makes sense
 //
 // The context is the room's content. Its `offer` is null unless the person is to move.
 

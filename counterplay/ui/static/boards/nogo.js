@@ -82,5 +82,5 @@ export function nogoBoard({ frame, onMove }) {
       return { mark: rows[row][column], classes, text };
     });
   }
-  return { element: board.element, draw, hasUndo: true };
+  return { element: board.element, draw };
 }

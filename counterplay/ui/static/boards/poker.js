@@ -92,7 +92,7 @@ function sizer({ verb, least, most, presets }, onMove) {
     if (source !== slider) slider.value = shareOf(chips);
     slider.ariaValueText = `${chips} chips`;
     const words = verb === "bet" ? "Bet" : "Raise to";
-    confirm.textContent = `${chips === most ? "All-in" : words} ${amount(chips || 0)}`;
+    confirm.textContent = `${chips === most ? "All-in" : words} ${chips || 0}`;
   }
 
   slider.oninput = () => set(chipsAt(slider.valueAsNumber), slider);

@@ -99,5 +99,5 @@ export function well([width, height], death) {
     }
     if (showing === own) showing = null;
   }
-  return { element, draw, animate };
+  return { element, draw, animate, cancel: () => (showing = null) };
 }

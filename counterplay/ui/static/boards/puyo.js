@@ -101,6 +101,6 @@ export function puyoBoard({ frame, signal, onMove }) {
     controls: h("div", { class: "stack" }, keys, help),
     draw,
     animate,
-    hasUndo: true,
+    cancel: () => wells.forEach((one) => one.cancel()),
   };
 }

@@ -10,8 +10,8 @@ export function textBoard({ onMove }) {
     element.textContent = text;
     refill(
       controls,
-      offer?.moves.map((name) => button(name, () => onMove(name))),
+      offer?.moves.map((name) => button(name, () => onMove(name), { "data-key": "move" })),
     );
   }
-  return { element, controls, draw, pace: 300, hasUndo: true };
+  return { element, controls, draw, pace: 300 };
 }

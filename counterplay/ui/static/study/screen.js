@@ -21,7 +21,7 @@ const facts = (pairs) =>
   );
 
 function spotFacts({ given, memory, equity, solution }) {
-  const found = { Memory: `${amount(memory, memory < 10 ? 1 : 0)} MiB` };
+  const found = { Memory: `${amount(Math.ceil(memory))} MiB` };
   if (solution) {
     found.Exploitability = percent(solution.exploitability, 2);
     found.Values = solution.values.map((value) => amount(value, 1)).join(" : ");
@@ -34,7 +34,8 @@ function spotFacts({ given, memory, equity, solution }) {
 
 export function studyScreen(room) {
   const status = statusLine();
-  const target = select("target", TARGETS, 0.005);
+  const target = select("target", TARGETS, sessionStorage.target ?? 0.005);
+  target.onchange = () => (sessionStorage.target = target.value);
   const heading = h("div", { class: "stack" });
   const actions = h("div", { class: "buttons" });
   const decision = h("div", { class: "stack" });
@@ -133,11 +134,7 @@ export function studyScreen(room) {
     const here = solution.path.at(-1);
     if (here.player) drawDecision(solution, here);
     else {
-      const over = h(
-        "p",
-        { class: "note" },
-        `The betting is over, with ${amount(here.pot)} in the pot.`,
-      );
+      const over = h("p", { class: "note" }, "The betting is over.");
       const rest = here.due ? cardPicker(here, (card) => walk([...solution.line, card])) : over;
       refill(stage, lineStrip(solution, walk), rest);
     }
@@ -158,10 +155,10 @@ export function studyScreen(room) {
       content.is_solving && disabled
         ? button("Stop", () => room.stop(), { class: "primary", "data-key": "Solve" })
         : button("Solve", solve, { class: solution ? null : "primary", disabled }),
-      solution
-        ? button("Download", () => room.download(), { disabled })
-        : button("Edit", edit, { disabled }),
+      solution && button("Download", () => room.download(), { disabled }),
+      button(solution ? "Close" : "Edit", edit, { disabled }),
     );
+    stage.inert = content.is_solving && disabled;
     const effort =
       solution && `${amount(solution.iterations)} iterations in ${amount(solution.seconds, 1)} s`;
     status.show(snapshot, effort ?? "");
