@@ -56,6 +56,14 @@ export function refill(parent, ...children) {
   }
 }
 
+// For buttons that do the same as long as they look the same.
+export function refillIfChanged(parent, ...children) {
+  const fresh = present(children);
+  const isSame = (child, index) => child.isEqualNode(parent.children[index]);
+  if (fresh.length !== parent.children.length || !fresh.every(isSame)) refill(parent, fresh);
+  else postponed.delete(parent);
+}
+
 export const button = (label, onclick, attributes = {}) =>
   h("button", { type: "button", onclick, "data-key": label, ...attributes }, label);
 

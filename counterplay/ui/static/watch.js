@@ -1,7 +1,7 @@
 // Stepping through a game.
 
 import { boardFor } from "./boards/index.js";
-import { button, h, onKeys, pause, refill } from "./dom.js";
+import { button, h, onKeys, pause, refill, refillIfChanged } from "./dom.js";
 import { errorFor, field, input, showError, statusLine } from "./forms.js";
 import { winRateGraph } from "./graph.js";
 import { percent } from "./numbers.js";
@@ -149,7 +149,7 @@ export function watchScreen(room, signal) {
     refill(graph, now.review && winRateGraph(now.review, last(), current, go));
     refill(opinions, opinionsOn(now, mistake));
     log.show(now, current, Object.fromEntries(mistakes.map(({ number }) => [number, "◆"])));
-    refill(
+    refillIfChanged(
       actions,
       !now.file && button("Another game", () => whenIdle("again")),
       button("Download", () => room.download(), { disabled: room.isBusy && !now.ending }),
@@ -159,7 +159,7 @@ export function watchScreen(room, signal) {
 
     const stepButton = (sign, label, onclick) =>
       button(sign, onclick, { "aria-label": label, title: label });
-    refill(
+    refillIfChanged(
       steps,
       stepButton("«", "First move", () => go(0)),
       stepButton("‹", "Back", () => go(current - 1)),

@@ -1,7 +1,7 @@
 // A spot: solving it, and walking its tree.
 
 import { cardOf } from "../boards/cards.js";
-import { button, h, refill, tabs } from "../dom.js";
+import { button, h, refill, refillIfChanged, tabs } from "../dom.js";
 import { errorFor, field, select, showError, statusLine } from "../forms.js";
 import { amount, percent } from "../numbers.js";
 import { closeRoom } from "../room.js";
@@ -150,7 +150,7 @@ export function studyScreen(room) {
     refill(heading, cards, spotFacts(content));
     const disabled = room.isBusy;
     const solve = () => room.send("solve", { target: target.value });
-    refill(
+    refillIfChanged(
       actions,
       content.is_solving && disabled
         ? button("Stop", () => room.stop(), { class: "primary", "data-key": "Solve" })
