@@ -10,6 +10,7 @@ import counterplay as cp
 from benchmarks.strength import main, row
 from counterplay.kernels.jit import Array
 
+BLUEPRINT = "blueprint:version=1"
 SIX = "nolimit-holdem:players=6"
 RESAMPLES = 1000
 
@@ -95,15 +96,15 @@ def leduc() -> Iterator[str]:
 
 def nolimit() -> Iterator[str]:
     yield _heading()
-    for rival in "blueprint", "equity", "equity:samples=2", "always-call", "random-amounts":
-        yield compared("nolimit-holdem", "blueprint", rival, 6000)
+    for rival in BLUEPRINT, "equity", "equity:samples=2", "always-call", "random-amounts":
+        yield compared("nolimit-holdem", BLUEPRINT, rival, 6000)
 
 
 def others() -> Iterator[str]:
     yield _heading()
     yield compared("kuhn", "best", "medium", 4000)
-    yield compared("limit-holdem", "blueprint", "equity", 2000)
-    yield compared(SIX, "blueprint", "blueprint", 2400)
+    yield compared("limit-holdem", BLUEPRINT, "equity", 2000)
+    yield compared(SIX, BLUEPRINT, BLUEPRINT, 2400)
 
 
 if __name__ == "__main__":

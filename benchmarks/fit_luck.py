@@ -14,7 +14,7 @@ from counterplay.agents.luck.holdem_values import WEIGHTS, edges_of, stakes_of
 from counterplay.kernels.jit import Array
 
 GAMES = {"limit": ("limit-holdem", 1500), "nolimit": ("nolimit-holdem", 5000)}  # hands a rival
-RIVALS = {"heeding": ("blueprint", "equity"), "blind": ("always-call", "random")}
+RIVALS = {"heeding": ("blueprint:version=1", "equity"), "blind": ("always-call", "random")}
 SEED = 1000  # which no measurement uses
 RIDGE = 3e-3  # as a share of each term's own variance
 
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
 
 
 def sample_of(game: cp.Game, rival: str, hands: int) -> Sample:
-    known = cp.agent("blueprint", game)
+    known = cp.agent("blueprint:version=1", game)
     unknown = cp.agent(rival, game)
     games: list[cp.PlayedGame] = []
     cp.match(game, [known, unknown], hands, SEED, variance="none", on_game=games.append)

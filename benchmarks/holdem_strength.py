@@ -13,6 +13,7 @@ from counterplay.agents.holdem.resolving.version_one import played_by_blueprint
 from counterplay.kernels.jit import Array
 
 SIX = "nolimit-holdem:players=6"
+FIRST = "blueprint:version=1"
 RIVER = 3  # the number of the last round
 BASELINES = "random", "always-call", "always-raise", "equity"
 
@@ -20,7 +21,7 @@ BASELINES = "random", "always-call", "always-raise", "equity"
 def baselines() -> Iterator[str]:
     yield row("`blueprint` in", *(f"`{name}`" for name in BASELINES))
     for game in SHIPPED:
-        blueprint = cp.agent("blueprint", game)
+        blueprint = cp.agent(FIRST, game)
         results = (against_copies(game, blueprint, rival, 60_000) for rival in BASELINES)
         yield row(f"`{game}`", *map(score, results))
 
@@ -28,7 +29,7 @@ def baselines() -> Iterator[str]:
 def lbr() -> Iterator[str]:
     yield row("game", "agent", "hands", "local best response wins")
     cases = [("limit-holdem", f"always-{action}", 6000) for action in ("fold", "call", "raise")]
-    cases += [(game, "blueprint", 24_000) for game in SHIPPED]
+    cases += [(game, FIRST, 24_000) for game in SHIPPED]
     for game, agent, hands in cases:
         bound = cp.local_best_response(game, agent, hands, progress=True)
         yield row(f"`{game}`", f"`{agent}`", f"{hands:,}", score(bound.result))
@@ -75,7 +76,7 @@ def rivers() -> Iterator[str]:
 
 def amounts() -> Iterator[str]:
     yield row("game", "agent", "hands", "against `random-amounts`", "illegal", "seconds a hand")
-    cases = [(game, "blueprint", 10_002) for game in SHIPPED]
+    cases = [(game, FIRST, 10_002) for game in SHIPPED]
     cases += [("nolimit-holdem", "resolve", 1000), ("nolimit-holdem", "search", 100)]
     cases += [(SIX, "search", 120)]
     for game, agent, hands in cases:

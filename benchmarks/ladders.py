@@ -1,7 +1,7 @@
 """Each rung of each ladder against the one below it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import counterplay as cp
@@ -14,6 +14,7 @@ from benchmarks.strength import (
     share_of_sittings,
     share_text,
 )
+from counterplay.agents.holdem.blueprints.blueprint import SHIPPED
 from counterplay.agents.ladders import RUNGS, version_two
 
 SITTING = 100  # hands of poker
@@ -62,6 +63,15 @@ def poker_levels() -> Iterator[str]:
             yield row(f"`{game}`", higher, f"{cp.exploitability(game, higher):.2g}", share)
 
 
+def holdem_levels(games: Sequence[str] = tuple(SHIPPED), hands: int = 60_000) -> Iterator[str]:
+    """Version 2, up to the blueprint. `holdem_best` scores the level that thinks."""
+    yield row("game", "level", "against the one below, mbb a hand", "hands")
+    for game in games:
+        for lower, higher in itertools.pairwise(list(cp.ladder(game, version=2))[:7]):
+            result = against_copies(game, higher, lower, hands)
+            yield row(f"`{game}`", higher, score(result), f"{hands:,}")
+
+
 def other_levels() -> Iterator[str]:
     """Version 2. A small NoGo stands in for a user's game; NoGo's own are in `nogo_levels`."""
     yield row("score, games", "each level against the one below")
@@ -99,4 +109,4 @@ def ordering(seconds: float = 60) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    main(__doc__, solved, boards, holdem, poker_levels, other_levels, ordering)
+    main(__doc__, solved, boards, holdem, poker_levels, holdem_levels, other_levels, ordering)

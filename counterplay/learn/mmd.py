@@ -37,7 +37,7 @@ class Settings(ppo.Settings):
     #: The weight of the divergence (KL) from the magnet, in standard deviations of the advantages.
     pull: Weight = 0.2
     #: What that falls to over the run, with a fixed magnet.
-    last_pull: Weight = 0.02
+    last_pull: Weight = 0.04
     #: The rounds after which a refreshed magnet is moved.
     refresh: Times = 2
     #: The weight of the divergence from the policy before the update.

@@ -16,6 +16,7 @@ from counterplay.core import registry
 from counterplay.support import options, spec
 from tests.agents.test_ladder_version_one import IDLE
 from tests.frozen import levels, rungs
+from tests.helpers import slow
 
 FROZEN = sorted(levels.FOLDER.glob("*.jsonl"))
 # A network refuses the options of playouts, and these are for a Gumbel root or without RAVE.
@@ -31,13 +32,18 @@ def test_the_levels_play_as_they_did(path):
         rungs.assert_plays_as_frozen(path, game, level, version=2)
 
 
-@pytest.mark.parametrize("game", levels.GAMES.values())
+@pytest.mark.parametrize(
+    "game", [*levels.GAMES.values(), "nolimit-holdem", "limit-holdem:players=3"]
+)
 def test_a_level_leaves_no_option_to_its_default(game):
     for written in cp.ladder(game, version=2).values():
         name, given = spec.parse(written)
         if name == "noisy":
             assert set(given) == {"agent", "noise"}
             name, given = spec.parse(given["agent"])
+        if name == "mixture":  # of random play and a higher level
+            assert set(given["agents"]) <= set(cp.ladder(game, version=2).values())
+            continue
         left_out = set(options.parameters(registry.AGENTS[name])) - set(given)
         if given.get("simulations") == "0":
             assert {"version", "temperature"} <= set(given)
@@ -60,7 +66,7 @@ def test_four_levels_have_names_and_best_is_the_top():
         ("level8", "kuhn", "has level0 to level7 only"),
         ("level1:version=1", "kuhn", "has no levels, only random, easy"),
         ("best:version=2", "puyo", "has version 1 only, not 2"),
-        ("level1", "limit-holdem", "has version 1 only, not 2"),
+        ("level8", "limit-holdem", "has level0 to level7 only"),
         ("level1", "rps", "go by exploitability; it has level0"),
         ("noisy:noise=2", "kuhn", "noise"),
     ],
@@ -93,6 +99,15 @@ def test_always_raising_loses_to_hard():
         return int(np.flatnonzero(mask)[-1])
 
     assert cp.match("leduc", [raises, "hard:version=2"], 4000).interval[0][1] < 0
+
+
+@pytest.mark.parametrize("game", ["limit-holdem", slow("nolimit-holdem:stacks=1000")])
+def test_a_script_does_worse_and_worse_up_the_levels_of_holdem(game):
+    def won_from(level):
+        return cp.match(game, ["equity:samples=20", level], 3000, variance="equity").interval[0]
+
+    first, middle, last = map(won_from, ["level0", "level2", "level6"])
+    assert first[0] > middle[1] > middle[0] > last[1]
 
 
 @pytest.mark.slow

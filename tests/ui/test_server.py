@@ -19,7 +19,6 @@ from counterplay.ui.play import PlayRoom
 from tests.helpers import slow
 from tests.ui.serving import SPOT, Client, served
 
-RANDOM = "level:random"
 LEVEL0 = "level:level0"
 UNKNOWN_CARDS = b"""variant = "NT"
 antes = [0, 0]

@@ -42,6 +42,21 @@ _POOL = (
 )
 
 
+# Below the top, a level plays a share of its hands wholly at random, and the rest as the top does.
+# So whatever an agent wins from the two ends, its results along the levels lie on a straight line.
+_RANDOM_SHARES = 0.7, 0.45, 0.27, 0.15, 0.07
+_BLUEPRINT_VERSIONS = {"limit-holdem": 2, "nolimit-holdem": 2, "nolimit-holdem:players=6": 1}
+_RESOLVE = "resolve:blueprint='{}',street=turn,iterations=150,trust=0.3,traversals=60000"
+
+
+def _up_to(top: str) -> list[str]:
+    mixed = [
+        f'mixture:agents=["random","{top}"],weights={share}+{1 - share:g}'
+        for share in _RANDOM_SHARES
+    ]
+    return [*mixed, top]
+
+
 def _in_place_of(earlier: Ladder, specs: Sequence[str]) -> Ladder:
     """Where version 1 has no rungs, there are no levels either, for the same reason."""
     return earlier._replace(specs=specs) if earlier.specs else earlier
@@ -54,6 +69,13 @@ def rock_paper_scissors(game: Game) -> Ladder:
 
 def kuhn(game: Game) -> Ladder:
     return _in_place_of(version_one.any_game(game), _KUHN)
+
+
+def holdem(game: Game) -> Ladder:
+    if game.spec not in _BLUEPRINT_VERSIONS:
+        return Ladder(_up_to("equity:samples=200"))
+    blueprint = f"blueprint:version={_BLUEPRINT_VERSIONS[game.spec]}"
+    return Ladder([*_up_to(blueprint), _RESOLVE.format(blueprint)])
 
 
 def nogo(game: Game) -> Ladder:

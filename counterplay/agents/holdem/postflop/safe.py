@@ -22,7 +22,7 @@ from counterplay.kernels.jit import Array
 from counterplay.kernels.simd import LANES
 
 _LEAST_WEIGHT = 1e-6  # of any hand, so that each has a slot and a strategy
-_STEP = 0.03  # of a feared weight, in an iteration in which the hand wins a pot too much
+_STEP = 0.12  # of a feared weight, in an iteration in which the hand wins a pot too much
 _WILD_ITERATIONS = 3  # the first, in which every hand wins too much
 
 
