@@ -14,8 +14,17 @@ from counterplay.kernels.jit import Array
 
 SIX = "nolimit-holdem:players=6"
 FIRST = "blueprint:version=1"
+SECOND = "blueprint:version=2"
 RIVER = 3  # the number of the last round
 BASELINES = "random", "always-call", "always-raise", "equity"
+
+
+def second_blueprints() -> Iterator[str]:
+    yield row("game", "hands", "local best response wins", f"against `{FIRST}`")
+    for game, hands in ("limit-holdem", 8000), ("nolimit-holdem", 12_000):
+        bound = cp.local_best_response(game, SECOND, hands, progress=True)
+        result = cp.match(game, [SECOND, FIRST], 8000, variance="aivat", progress=True)
+        yield row(f"`{game}`", f"{hands:,}", score(bound.result), score(result))
 
 
 def baselines() -> Iterator[str]:
@@ -88,4 +97,4 @@ def amounts() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    main(__doc__, baselines, lbr, rivers, amounts)
+    main(__doc__, second_blueprints, baselines, lbr, rivers, amounts)

@@ -100,7 +100,7 @@ def _sizing(game: Holdem, state: Record, seat: int, least: int, most: int) -> Js
         for label, share in _POT_SHARES.items()
     }
     return {
-        "verb": "raise" if state["raises"] else "bet",
+        "verb": words.verb_of(state),
         "least": least,
         "most": most,
         "presets": [("Min", least), *shares.items(), ("All-in", most)],
@@ -134,7 +134,7 @@ def _poker(game: Holdem | Kuhn | Leduc, state: Record) -> Json:
 
 
 def _puyo(before: Record, move: Move, state: Record) -> Json:
-    counts = "ready", "pending", "wait", "chain", "longest", "dead"
+    counts = "ready", "pending", "wait", "longest", "dead"
     sides = [
         {name: int(state[name][seat]) for name in counts}
         | {

@@ -32,7 +32,7 @@ def spoken(game: Game, state: Record, action: int) -> str:
     if kind == betting.CALL:
         return f"call {owed}" if owed else "check"
 
-    verb = _verb(state)
+    verb = verb_of(state)
     if not isinstance(game, Holdem):
         return verb
     seat = int(state["turn"])
@@ -81,11 +81,12 @@ def listing(view: View) -> str:
     names = list(choices(view))
     bounds = view.game.raise_bounds(view.data()[0]) if isinstance(view.game, Holdem) else None
     if bounds and bounds[0] < bounds[1]:
-        names.append(f"any {_verb(view.data()[0])} from {bounds[0]} to {bounds[1]}")
+        names.append(f"any {verb_of(view.data()[0])} from {bounds[0]} to {bounds[1]}")
     return f"choose from: {', '.join(names)}"
 
 
-def _verb(state: Record) -> str:
+def verb_of(state: Record) -> str:
+    """For putting in more than a call."""
     return "raise" if state["raises"] else "bet"
 
 

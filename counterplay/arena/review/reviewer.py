@@ -15,6 +15,7 @@ import numpy as np
 from counterplay.agents.analyst import searcher_in
 from counterplay.agents.mcts.analysis import Analysis
 from counterplay.agents.mcts.symmetry import symmetries_of
+from counterplay.arena.live.recording import states_along
 from counterplay.arena.review.findings import Chances, Mistake, Review
 from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.state import State
@@ -95,9 +96,7 @@ class _Reviewer:
         self._searcher = searcher_in(self._agent)
         self._actions = [action for (action,) in record.state.played]
 
-        self._states = [self._game.new_state(0)]  # [ply]
-        for action in self._actions:
-            self._states.append(_after(self._states[-1], action))
+        self._states = states_along(self._game.new_state(0), record.state.played)  # [ply]
         self._looks: list[_Look] = []  # [ply], as far as the work has come
         self._second_looks: dict[int, _Look] = {}  # by ply: after the search's choice there
 
