@@ -4,52 +4,76 @@ import argparse
 from collections.abc import Iterator
 
 import counterplay as cp
-from benchmarks.poker_scripts import STYLES, Script
+from benchmarks.poker_scripts import STYLES, Script, Spared
 from benchmarks.strength import row, score
-from counterplay.agents.holdem.blueprints.blueprint import SHIPPED
+
+SEED = 2026
+SIX = "nolimit-holdem:players=6"
+HANDS = {"limit-holdem": 4000, "nolimit-holdem": 5000, SIX: 2400}  # against a rung or a blueprint
+SCRIPT_HANDS = {"limit-holdem": 400, "nolimit-holdem": 1200}
 
 
-def _against(game: str, agent: object, rival: object, seconds: float) -> list[str]:
+def _against(game: str, agent: object, rival: object, hands: int) -> list[str]:
     """The agent's result against a table of the rival, the hands, and the slower one's time."""
     table = [cp.agent(agent, game), *[cp.agent(rival, game)] * (cp.load(game).num_players - 1)]
     for player in table[:2]:
         player.warm_up()
-    result = cp.match(game, table, seconds=seconds, variance="aivat", illegal="raise")
+    result = cp.match(game, table, hands, SEED, variance="aivat", illegal="raise")
+    return _cells(result)
+
+
+def _cells(result: cp.MatchResult) -> list[str]:
     return [score(result), f"{result.games:,}", f"{result.seconds.max() / result.games:.2g}"]
 
 
-def exploiters(game: str, agent: str, seconds: float) -> Iterator[str]:
-    yield str(cp.exploit(game, agent, seconds, progress=True))
+def _at_a_full_table(script: Script, spec: str, seconds: float) -> list[str]:
+    """It takes many hands, so nobody thinks once the script has folded, and there is no AIVAT."""
+    agent = cp.agent(spec, script.game)
+    agent.warm_up()
+    table = [script, *[Spared(agent, script)] * (script.game.num_players - 1)]
+    options = {"seconds": seconds, "variance": "equity", "illegal": "raise"}
+    return _cells(cp.match(script.game, table, seed=SEED, **options))
 
 
-def ladder(game: str, agent: str, seconds: float) -> Iterator[str]:
-    yield row(f"`{game}`", "version 1's `best`", *_against(game, agent, "best:version=1", seconds))
+def ladder(game: str, arguments: argparse.Namespace) -> Iterator[str]:
+    cells = _against(game, arguments.agent, "best:version=1", HANDS[game])
+    yield row(f"`{game}`", "version 1's `best`", *cells)
 
 
-def blueprint(game: str, agent: str, seconds: float) -> Iterator[str]:
-    own = getattr(cp.agent(agent, game), "blueprint", agent)
-    yield row(f"`{game}`", "its blueprint", *_against(game, agent, own, seconds))
+def blueprint(game: str, arguments: argparse.Namespace) -> Iterator[str]:
+    own = cp.agent(arguments.agent, game).blueprint
+    cells = _against(game, arguments.agent, own, HANDS[game])
+    yield row(f"`{game}`", "its blueprint", *cells)
 
 
-def scripts(game: str, agent: str, seconds: float) -> Iterator[str]:
+def scripts(game: str, arguments: argparse.Namespace) -> Iterator[str]:
     """What each script wins."""
     for name in STYLES:
         script = Script(cp.load(game), name)
-        yield row(f"`{game}`", name, *_against(game, script, agent, seconds / len(STYLES)))
+        if game == SIX:
+            cells = _at_a_full_table(script, arguments.agent, arguments.script_seconds)
+        else:
+            cells = _against(game, script, arguments.agent, SCRIPT_HANDS[game])
+        yield row(f"`{game}`", name, *cells)
+
+
+def exploiters(game: str, arguments: argparse.Namespace) -> Iterator[str]:
+    yield str(cp.exploit(game, arguments.agent, arguments.seconds, seed=SEED))
 
 
 def main() -> None:
     sections = {section.__name__: section for section in (ladder, blueprint, scripts, exploiters)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", nargs="+", default=list(SHIPPED))
-    parser.add_argument("--agent", default="resolve")
+    parser.add_argument("--games", nargs="+", choices=HANDS, default=list(HANDS))
+    parser.add_argument("--agent", default="best:version=2")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
-    parser.add_argument("--seconds", type=float, default=1800, help="for a section of a game")
+    parser.add_argument("--seconds", type=float, default=420, help="of the exploiters, in a game")
+    parser.add_argument("--script-seconds", type=float, default=60, help="of each, among six")
     arguments = parser.parse_args()
     print(row("game", "opponent", "result", "hands", "seconds a hand"))
     for name in arguments.only:
         for game in arguments.games:
-            for line in sections[name](game, arguments.agent, arguments.seconds):
+            for line in sections[name](game, arguments):
                 print(line, flush=True)
 
 

@@ -1,6 +1,8 @@
 """A dozen plain scripts for hold'em, of the kind that anyone can write in an afternoon."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 import counterplay as cp
 from counterplay.agents.holdem.baselines import equity_seen
@@ -49,8 +51,20 @@ class Script(cp.Agent):
         self.name = name
         self._style = STYLES[name]
         self._hands = parse_range(self._style.hands)
+        self.has_folded = False
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # so that `Spared` sees the one that plays
+
+    def reset(self, seed: int | None = None) -> None:
+        self.has_folded = False
 
     def act(self, view: cp.View) -> int | str:
+        action = self._choice(view)
+        self.has_folded = action == FOLD
+        return action
+
+    def _choice(self, view: cp.View) -> int | str:
         style = self._style
         rules = self.game.rules
         state = view.data()[0]
@@ -64,3 +78,17 @@ class Script(cp.Agent):
                 return CALL
             return f"cbr {amount_of(rules, state, view.seat, float(style.size))}"
         return CALL if equity >= (style.calls if is_raised else style.limps) else giving_up
+
+
+class Spared(cp.Agent):
+    """An agent that only calls once a script has folded, which cannot change what that wins."""
+
+    def __init__(self, agent: cp.Agent, script: Script) -> None:
+        super().__init__(agent.game)
+        self._agent = agent
+        self._script = script
+
+    def policy(self, view: cp.View) -> np.ndarray:
+        if self._script.has_folded:
+            return np.eye(self.game.num_actions)[CALL]
+        return self._agent.policy(view)

@@ -50,6 +50,7 @@ SHORTER = {
     "--iterations 10000000": "--iterations 1000",
     "--iterations 60000000": "--iterations 1000",
     "--iterations 80000000": "--iterations 1000",
+    "--iterations 16290397": "--iterations 1000",
     "--iterations 15000000": "--iterations 1000",
     "limit-holdem:rounds=2 --target 0.000986": "limit-holdem:rounds=1 --iterations 2",
     "--out centre9.book": "--out centre9.book --plies 1 --simulations 100",

@@ -215,7 +215,7 @@ def test_local_best_response_takes_a_users_function_and_more_seats():
 
 
 def test_only_the_small_blind_limps_and_aces_never_have_to_fold():
-    blueprint, others = cp.agent("blueprint", SIX), ["????"] * 5
+    blueprint, others = cp.agent("blueprint:version=1", SIX), ["????"] * 5
     assert not any(policy[1] for policy in blueprint.rows()[1])
     nodes = blueprint.guide.nodes
     assert not (nodes["action"][nodes["first"][nodes["count"] == 1]] == 0).any()

@@ -23,7 +23,11 @@ FROZEN = sorted(levels.FOLDER.glob("*.jsonl"))
 IDLE_WITH_NETWORK = {"playout", "priors", "expand_after", "considered", "worlds", "rave_bias"}
 
 
-@pytest.mark.parametrize("path", FROZEN, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [slow(path) if "nolimit" in path.stem else path for path in FROZEN],
+    ids=lambda path: path.stem,
+)
 def test_the_levels_play_as_they_did(path):
     game = levels.GAMES[path.stem]
     frozen = json.loads(path.read_text().splitlines()[1])["policies"]
@@ -32,9 +36,7 @@ def test_the_levels_play_as_they_did(path):
         rungs.assert_plays_as_frozen(path, game, level, version=2)
 
 
-@pytest.mark.parametrize(
-    "game", [*levels.GAMES.values(), "nolimit-holdem", "limit-holdem:players=3"]
-)
+@pytest.mark.parametrize("game", [*levels.GAMES.values(), "limit-holdem:players=3"])
 def test_a_level_leaves_no_option_to_its_default(game):
     for written in cp.ladder(game, version=2).values():
         name, given = spec.parse(written)

@@ -45,8 +45,9 @@ _POOL = (
 # Below the top, a level plays a share of its hands wholly at random, and the rest as the top does.
 # So whatever an agent wins from the two ends, its results along the levels lie on a straight line.
 _RANDOM_SHARES = 0.7, 0.45, 0.27, 0.15, 0.07
-_BLUEPRINT_VERSIONS = {"limit-holdem": 2, "nolimit-holdem": 2, "nolimit-holdem:players=6": 1}
-_RESOLVE = "resolve:blueprint='{}',street=turn,iterations=150,trust=0.3,traversals=60000"
+_WITH_BLUEPRINT = "limit-holdem", "nolimit-holdem", "nolimit-holdem:players=6"
+_BLUEPRINT = "blueprint:version=2"
+_RESOLVE = f"resolve:blueprint='{_BLUEPRINT}',street=turn,iterations=150,trust=0.3,traversals=60000"
 
 
 def _up_to(top: str) -> list[str]:
@@ -72,10 +73,9 @@ def kuhn(game: Game) -> Ladder:
 
 
 def holdem(game: Game) -> Ladder:
-    if game.spec not in _BLUEPRINT_VERSIONS:
+    if game.spec not in _WITH_BLUEPRINT:
         return Ladder(_up_to("equity:samples=200"))
-    blueprint = f"blueprint:version={_BLUEPRINT_VERSIONS[game.spec]}"
-    return Ladder([*_up_to(blueprint), _RESOLVE.format(blueprint)])
+    return Ladder([*_up_to(_BLUEPRINT), _RESOLVE])
 
 
 def nogo(game: Game) -> Ladder:

@@ -9,7 +9,7 @@ import numpy as np
 from counterplay.agents.cfr import sampling
 from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
 from counterplay.agents.holdem.betting_tree import MAX_DEPTH
-from counterplay.agents.holdem.blueprints import abstract_game
+from counterplay.agents.holdem.blueprints import abstract_game, all_ins
 from counterplay.agents.holdem.blueprints.blueprint import Abstraction, Blueprint
 from counterplay.agents.holdem.blueprints.buckets import MAX_BUCKETS
 from counterplay.core.agent import require_game
@@ -46,6 +46,7 @@ class Options(Stopping):
     textures: bool = False  # whether each texture of the board has buckets of its own
     early_raises: Sequence[Size] | None = None  # further sizes, before the turn
     cap: Annotated[int, Range(1, MAX_DEPTH)] = MAX_DEPTH  # bets and raises that are not all-in
+    exact_calls: bool = False  # whether calls of an all-in before the flop are solved afterwards
 
     def __post_init__(self) -> None:
         """Sizes become numbers, so that a run resumes however they are written."""
@@ -95,7 +96,7 @@ class BlueprintSolver(Solver):
     Args:
         game: A game of hold'em, for 2 to 6.
         options: The limits, and `bets`, `raises`, `early_raises`, `cap`, `callers`, `limps`,
-            `buckets`, `textures`, `prune`, `seed`, `threads` and `memory`.
+            `buckets`, `textures`, `exact_calls`, `prune`, `seed`, `threads` and `memory`.
 
     Example:
         >>> cp.solve("nolimit-holdem:stacks=5000", "blueprint", seconds=600)  # doctest: +SKIP
@@ -108,6 +109,9 @@ class BlueprintSolver(Solver):
 
     def __init__(self, game: Game, options: Any) -> None:
         super().__init__(require_game("blueprint", game, Holdem), options)
+        rules = self.game.rules
+        if options.exact_calls and (rules.limit or len({*rules.stacks[: rules.players]}) > 1):
+            raise ValueError(f"exact_calls needs no-limit with equal stacks, unlike {game.spec}")
         self._abstraction = _abstraction_of(self.game, options)
         self._nodes, (rows, width) = self._abstraction.tree(self.game)
         self.memory = _BYTES_PER_CELL * rows * width + self._nodes.nbytes + _BUCKET_BYTES
@@ -158,6 +162,8 @@ class BlueprintSolver(Solver):
         least = 0.0 if current else float(_LEAST_VISITS * self.iterations)
         weights = np.empty(table.shape, np.uint8)
         _round_off(table, self._rows, least, weights)
+        if self.options.exact_calls:
+            all_ins.write_calls(self._nodes, weights, self.game.num_players, _STEPS)
         return Blueprint(self.game, self._abstraction, self._nodes, weights)
 
     def state(self) -> dict[str, Array]:
