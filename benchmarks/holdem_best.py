@@ -37,28 +37,30 @@ def _at_a_full_table(script: Script, spec: str, seconds: float) -> list[str]:
 
 def ladder(game: str, arguments: argparse.Namespace) -> Iterator[str]:
     cells = _against(game, arguments.agent, "best:version=1", HANDS[game])
-    yield row(f"`{game}`", "version 1's `best`", *cells)
+    yield row(f"`{game}`", arguments.agent, "version 1's `best`", *cells)
 
 
 def blueprint(game: str, arguments: argparse.Namespace) -> Iterator[str]:
-    own = cp.agent(arguments.agent, game).blueprint
+    agent = cp.agent(arguments.agent, game)
+    own = getattr(agent, "blueprint", agent)
     cells = _against(game, arguments.agent, own, HANDS[game])
-    yield row(f"`{game}`", "its blueprint", *cells)
+    yield row(f"`{game}`", arguments.agent, "its blueprint", *cells)
 
 
 def scripts(game: str, arguments: argparse.Namespace) -> Iterator[str]:
-    """What each script wins."""
     for name in STYLES:
         script = Script(cp.load(game), name)
         if game == SIX:
             cells = _at_a_full_table(script, arguments.agent, arguments.script_seconds)
         else:
             cells = _against(game, script, arguments.agent, SCRIPT_HANDS[game])
-        yield row(f"`{game}`", name, *cells)
+        yield row(f"`{game}`", name, arguments.agent, *cells)
 
 
 def exploiters(game: str, arguments: argparse.Namespace) -> Iterator[str]:
-    yield str(cp.exploit(game, arguments.agent, arguments.seconds, seed=SEED))
+    found = cp.exploit(game, arguments.agent, arguments.seconds, seed=SEED)
+    won = found.game.unit.cell(found.value, *found.interval)
+    yield row(f"`{game}`", found.agent, arguments.agent, won, "", " ".join(found.notes))
 
 
 def main() -> None:
@@ -70,7 +72,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=420, help="of the exploiters, in a game")
     parser.add_argument("--script-seconds", type=float, default=60, help="of each, among six")
     arguments = parser.parse_args()
-    print(row("game", "opponent", "result", "hands", "seconds a hand"))
+    print(row("game", "agent", "against", "the agent wins", "hands", "seconds a hand"))
+    print(row(*["---"] * 6))
     for name in arguments.only:
         for game in arguments.games:
             for line in sections[name](game, arguments):

@@ -57,6 +57,7 @@ class Script(cp.Agent):
         return self  # so that `Spared` sees the one that plays
 
     def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
         self.has_folded = False
 
     def act(self, view: cp.View) -> int | str:

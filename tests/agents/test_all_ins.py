@@ -22,11 +22,13 @@ def test_ten_big_blinds_are_called_as_in_the_published_tables():
 def test_the_solver_writes_them_in_place_of_what_it_sampled():
     game = "nolimit-holdem:stacks=1000"
     blueprint = cp.solve(game, "blueprint:exact_calls=true,threads=1", iterations=10)
-    assert blueprint.policy(at(game, ["????", "Ks9h"], "", "cbr 1000"))[1] == 1
-    assert blueprint.policy(at(game, ["????", "Js5h"], "", "cbr 1000"))[0] == 1
+    assert blueprint.policy(at(game, ["Ks9h", "????"], "", "cbr 1000"))[1] == 1
+    assert blueprint.policy(at(game, ["Js5h", "????"], "", "cbr 1000"))[0] == 1
 
 
-@pytest.mark.parametrize("game", ["limit-holdem", "nolimit-holdem:stacks=900+1000"])
+@pytest.mark.parametrize(
+    "game", ["limit-holdem", "nolimit-holdem:stacks=900+1000", "nolimit-holdem:antes=100+0"]
+)
 def test_other_tables_are_refused(game):
     with pytest.raises(ValueError, match="no-limit with equal stacks"):
         cp.solve(game, "blueprint:exact_calls=true", iterations=1)

@@ -149,7 +149,7 @@ def test_what_does_not_fit_is_refused():
         cp.agent("resolve:blueprint=random", "limit-holdem")
     with pytest.raises(ValueError, match=r"would take about .* and the option memory allows 300"):
         cp.solve(SIX, "blueprint:memory=300")
-    with pytest.raises(ValueError, match=r"unknown size in the menu .* 0.5, 1.0"):
+    with pytest.raises(ValueError, match=r"not in the menu .* 0.5, 1.0"):
         cp.solve(SHORT, "blueprint:bets=3")
     with pytest.raises(ValueError, match="needs a river"):
         cp.agent("resolve", "limit-holdem:rounds=2")
@@ -235,3 +235,9 @@ def test_a_short_stack_does_not_count_chips_that_it_cannot_win():
     responder = cp.agent("lbr", game, against=shoves_big_pairs, street="preflop")
     for hand in "7s2d", "9s5s", "Kd5h", "Ac3d", "JsJd":
         assert responder.act(at(game, [hand, "????"], "", "cbr 10000")) == 0
+
+
+def test_shipped_blueprints_share_their_tables_and_not_their_dice():
+    first, second = (cp.agent("blueprint", "limit-holdem") for _ in range(2))
+    assert first.guide is second.guide
+    assert first.stream[0] != second.stream[0]

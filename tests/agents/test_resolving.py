@@ -86,7 +86,7 @@ def test_its_play_depends_on_the_position_alone():
 
 
 def test_the_last_two_of_six_are_solved_for_with_the_chips_of_those_who_folded():
-    agent = cp.agent("resolve:traversals=500", SIX)
+    agent = cp.agent("resolve:traversals=500", SIX, blueprint="blueprint:version=1")
     three_on_the_turn = "cbr 350", "f", "f", "cc", "f", "cc", "cc", "cc", "cc"
     last_two = position_after(*three_on_the_turn, "cbr 1100", "f", game=SIX)
     subgame, node = agent.locate(last_two, last_two.seat)
@@ -112,8 +112,11 @@ def test_they_answer_any_amounts_legally(game, agent, hands):
     assert against_copies(game, agent, "random-amounts", hands).forfeits == []
 
 
-def test_search_is_sensible_after_limps_and_odd_sizes():
-    agent, others = cp.agent("search:traversals=20000", SIX, seed=0), ["????"] * 5
+@pytest.mark.parametrize(
+    "spec", ["search:blueprint='blueprint:version=1',traversals=20000", slow("search")]
+)
+def test_search_is_sensible_after_limps_and_odd_sizes(spec):
+    agent, others = cp.agent(spec, SIX, seed=0), ["????"] * 5
     assert agent.policy(at(SIX, [*others, "AsAd"], "", "cc", "cc", "cc"))[2:].sum() > 0.6
     line = "cc", "cc", "cbr 2345"
     assert agent.policy(at(SIX, [*others, "7s2d"], "", *line))[0] > 0.9

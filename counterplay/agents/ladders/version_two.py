@@ -45,6 +45,7 @@ _POOL = (
 # Below the top, a level plays a share of its hands wholly at random, and the rest as the top does.
 # So whatever an agent wins from the two ends, its results along the levels lie on a straight line.
 _RANDOM_SHARES = 0.7, 0.45, 0.27, 0.15, 0.07
+# The tables that had one when this version was made. Shipping more must not change a ladder.
 _WITH_BLUEPRINT = "limit-holdem", "nolimit-holdem", "nolimit-holdem:players=6"
 _BLUEPRINT = "blueprint:version=2"
 _RESOLVE = f"resolve:blueprint='{_BLUEPRINT}',street=turn,iterations=150,trust=0.3,traversals=60000"

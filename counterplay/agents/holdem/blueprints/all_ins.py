@@ -14,6 +14,7 @@ import numpy as np
 from counterplay.envs.holdem.cards import HAND_SETS, HANDS
 from counterplay.envs.holdem.equities import drawn
 from counterplay.envs.holdem.evaluator import evaluate
+from counterplay.envs.holdem.game import Holdem
 from counterplay.envs.holdem.ranges import CLASS_OF_HAND, CLASSES
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, kernel
@@ -27,7 +28,7 @@ _TINY = 1e-12
 class _Meetings(NamedTuple):
     """Both are [class, other class], for one hand of the first and all of the second."""
 
-    count: Array  # of the hands that its cards leave
+    hands: Array  # how many of those its cards leave
     won: Array  # the sum of its equities against those
 
 
@@ -38,7 +39,7 @@ def _add_meetings(examples: Array, stream: Array, meetings: _Meetings) -> None:
         for other in range(HANDS):
             if hand & HAND_SETS[other]:
                 continue
-            meetings.count[own, CLASS_OF_HAND[other]] += 1
+            meetings.hands[own, CLASS_OF_HAND[other]] += 1
             for _ in range(_BOARDS):
                 board = drawn(5, hand | HAND_SETS[other], stream)
                 lead = evaluate(hand | board) - evaluate(HAND_SETS[other] | board)
@@ -107,8 +108,17 @@ def _all_ins(
         yield from _all_ins(nodes, weights, child, after)
 
 
+def require_even_table(game: Holdem) -> None:
+    """Otherwise an all-in would make side pots."""
+    rules = game.rules
+    if rules.limit or len({*zip(rules.stacks[: rules.players], rules.antes, strict=False)}) > 1:
+        raise ValueError(
+            f"exact_calls needs no-limit with equal stacks and antes, unlike {game.spec}"
+        )
+
+
 def write_calls(nodes: Array, weights: Array, players: int, steps: int) -> None:
-    """Replace a blueprint's rows for the first caller, with shares of `steps`. Stacks are equal."""
+    """Replace a blueprint's rows for the first caller, with shares of `steps`."""
     for all_in, ranges in _all_ins(nodes, weights, 0, np.ones((players, CLASSES))):
         before = nodes[nodes["parent"][all_in]]
         answers = [all_in]  # the decisions to fold or call

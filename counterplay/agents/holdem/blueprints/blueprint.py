@@ -4,6 +4,7 @@ The *abstract game* is hold'em made small enough to solve: with a few sizes of b
 similar hands put together in buckets.
 """
 
+import functools
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,6 +37,7 @@ from counterplay.core.game import Game
 from counterplay.core.sources import AgentLike, make_agent
 from counterplay.core.storage import Parts
 from counterplay.envs.holdem.game import Holdem
+from counterplay.kernels import rng
 from counterplay.kernels.jit import Array
 from counterplay.support.options import Count
 
@@ -89,7 +91,8 @@ class Blueprint(RangeAgent, Solution):
     def __init__(self, game: Game, abstraction: Abstraction, nodes: Array, weights: Array) -> None:
         super().__init__(game)
         self.abstraction = abstraction
-        self.guide = translation.Guide(nodes, weights, abstraction.card_buckets())
+        is_wary = game.num_players > 2 and abstraction.cap < MAX_DEPTH  # the first have no cap
+        self.guide = translation.Guide(nodes, weights, abstraction.card_buckets(), is_wary)
 
     def _declared(self) -> Capabilities:
         return super()._declared()._replace(interleaves=True)
@@ -146,10 +149,19 @@ class Blueprint(RangeAgent, Solution):
         if game.spec not in SHIPPED:
             raise ValueError(
                 f"blueprints come trained for {', '.join(SHIPPED)}, not for {game.spec}; "
-                f"`counterplay solve {game.spec} blueprint` makes one"
+                f"`counterplay solve {game.spec} blueprint` makes a file, which is an agent, and "
+                "which resolve and search take as blueprint=FILE"
             )
         files = shipped.versions(Path(__file__).with_name("data"), SHIPPED[game.spec])
-        return cls.load(game, shipped.chosen("blueprint", files, version))
+        own = _loaded(game, shipped.chosen("blueprint", files, version)).twin()
+        own.stream = rng.new_stream(None)
+        return own
+
+
+@functools.lru_cache(maxsize=2)
+def _loaded(game: Game, path: Path) -> Solution:
+    """The seats and levels that name one shipped blueprint share its tables."""
+    return Blueprint.load(game, path)
 
 
 def _stored_abstraction(arrays: Parts) -> tuple[Abstraction, int]:

@@ -19,7 +19,6 @@ from counterplay.envs.holdem.game import Holdem
 from counterplay.envs.holdem.shares import Size, pot_shares
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, kernel
-from counterplay.support.errors import unknown
 from counterplay.support.interrupts import uninterrupted
 from counterplay.support.memory import MEMORY, Memory, check_memory
 from counterplay.support.options import Range
@@ -77,7 +76,10 @@ def _abstraction_of(game: Holdem, options: Any) -> Abstraction:
     raises = nearest_to_pot if options.raises is None else options.raises
     early_raises = options.early_raises or ()
     for share in {*bets, *raises, *early_raises} - {*menu}:
-        raise unknown(f"size in the menu of {game.spec}", share, menu)
+        raise ValueError(
+            f"the size {share:g} is not in the menu of {game.spec}, which has "
+            f"{', '.join(map(str, menu))}; the game's option `menu` sets those"
+        )
     return Abstraction(
         bets=bets,
         raises=raises,
@@ -109,9 +111,8 @@ class BlueprintSolver(Solver):
 
     def __init__(self, game: Game, options: Any) -> None:
         super().__init__(require_game("blueprint", game, Holdem), options)
-        rules = self.game.rules
-        if options.exact_calls and (rules.limit or len({*rules.stacks[: rules.players]}) > 1):
-            raise ValueError(f"exact_calls needs no-limit with equal stacks, unlike {game.spec}")
+        if options.exact_calls:
+            all_ins.require_even_table(self.game)
         self._abstraction = _abstraction_of(self.game, options)
         self._nodes, (rows, width) = self._abstraction.tree(self.game)
         self.memory = _BYTES_PER_CELL * rows * width + self._nodes.nbytes + _BUCKET_BYTES
@@ -162,7 +163,7 @@ class BlueprintSolver(Solver):
         least = 0.0 if current else float(_LEAST_VISITS * self.iterations)
         weights = np.empty(table.shape, np.uint8)
         _round_off(table, self._rows, least, weights)
-        if self.options.exact_calls:
+        if self.options.exact_calls and not current:
             all_ins.write_calls(self._nodes, weights, self.game.num_players, _STEPS)
         return Blueprint(self.game, self._abstraction, self._nodes, weights)
 

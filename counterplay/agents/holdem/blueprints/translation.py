@@ -28,6 +28,9 @@ class Guide(NamedTuple):
     nodes: Array  # its betting tree
     weights: Array  # [row, child]; all zeros where training came too seldom
     buckets: Buckets
+    # Whether a seat that faced a bet already takes a small raise at its word. Otherwise it calls
+    # some of the time with any cards, as the first blueprints always will.
+    is_wary: bool = False
 
 
 @kernel(inline=True)
@@ -147,7 +150,8 @@ def write_policies(
             dice = rng.uniform(stream)
             node, latest = translate(guide.nodes, node, line.states[step], action, dice)
             if action >= EXACT:
-                doubt = latest
+                faced_a_bet = betting.owed(line.states[step], state.turn) > 0
+                doubt = 0.0 if guide.is_wary and faced_a_bet else latest
         policy = out[index]
         advise(rules, guide, node, state, bucket_of(guide.buckets, hand, board), policy)
         policy[CALL] += doubt * policy[FOLD]

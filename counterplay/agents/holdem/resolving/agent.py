@@ -161,6 +161,7 @@ def resolve(
     """Hold'em: the blueprint, and then safe re-solving from the turn on.
 
     Where more than two are left, or the blueprint has no answer, it searches the round instead.
+    Heads-up, `blueprint='blueprint:version=1',street=river` is version 1's `best`, with its solver.
 
     Args:
         game: Hold'em with all four rounds, for 2 to 6.

@@ -61,9 +61,10 @@ def _for_two(nodes: Array, seats: Sequence[int]) -> Array:
 class Subgame:
     """It is solved for one seat of the table. `ranges` has those of the two that are left."""
 
-    _share_of_trust = 1.0
-
-    def __init__(self, start: Position, seat: int, ranges: Array) -> None:
+    def __init__(
+        self, start: Position, seat: int, ranges: Array, share_of_trust: float = 1
+    ) -> None:
+        self._share_of_trust = share_of_trust
         self._start = start
         self._seat = seat
         self.nodes = betting_tree(start.game.rules, start.line.states[-1:], _menu_at(start))
@@ -109,6 +110,5 @@ class Subgame:
         children = self.nodes[self.nodes["first"][node] :][: self.nodes["count"][node]]
         betting = self.solver.policy(Point(node)) @ (children["action"] >= EXACT)
         ranges[self.solver.seat_at(Point(node))] *= betting + _FLOOR
-        nested = Subgame(start, self._seat, ranges)
-        nested._share_of_trust = _TRUST_AFTER_ODD_BET
+        nested = Subgame(start, self._seat, ranges, _TRUST_AFTER_ODD_BET)
         return nested, self.solver.bounds(Point(node))
