@@ -334,3 +334,8 @@ def features(rules: Rules, state: Record, out: Array) -> None:
 @_part
 def encode(rules: Rules, state: Record, seat: int, kinds: Array, facts: Array) -> None:
     """Describe each cell to a compiled network, for a seat that is to move: see encoding.py."""
+
+
+@_part
+def describe(rules: Rules, state: Record, seat: int, action: int, words: Array) -> None:
+    """Describe a seat's side to a compiled network, after an action: see encoding.py."""

@@ -70,6 +70,7 @@ class Game:
     ladder_rungs: Mapping[int, Sequence[str]] = {}  # by version: the specs above `random`
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
     encoding: Encoding | None = None  # if it has the kernel `encode`, and the method `encoded`
+    side_words: int = 0  # that its kernel `describe` writes, if it has that and `states_shown`
 
     name: str  # the one under which it was loaded
     options: dict[str, Any]  # those that differ from their defaults
@@ -268,6 +269,10 @@ class Game:
 
     def encoded(self, observations: Array) -> tuple[Array, Array]:
         """What `encode` gives in the positions that these show: [observation, cell] twice."""
+        raise NotImplementedError
+
+    def states_shown(self, observations: Array) -> Array:
+        """States for `describe`, with all that these observations show, and the seat as seat 0."""
         raise NotImplementedError
 
     def variant(self, dice: np.random.Generator) -> Game:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from counterplay.agents.alphazero.torch_brain import arrays_of, fill
-from counterplay.agents.compiled.module import CompiledModule
+from counterplay.agents.compiled.module import Compilable
 from counterplay.core import storage
 from counterplay.kernels.jit import Array
 
@@ -28,7 +28,7 @@ class Optimiser:
         self._network = network
         self._weight_decay = weight_decay
         self._adam = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, **adam)
-        compiled = [part for part in network.modules() if isinstance(part, CompiledModule)]
+        compiled = [part for part in network.modules() if isinstance(part, Compilable)]
         matrices = [matrix for part in compiled for matrix in part.matrices()]
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
 

@@ -21,6 +21,7 @@ from counterplay.agents.mcts.forest import Forest
 from counterplay.agents.mcts.gumbel import visits_wanted
 from counterplay.core import storage
 from counterplay.learn.alphazero import selfplay
+from counterplay.learn.alphazero.forms import AsObservations
 from counterplay.learn.alphazero.replay import Positions, Replay
 from counterplay.learn.optimiser import evened_out
 from counterplay.learn.training import read_settings
@@ -202,11 +203,13 @@ def test_augmented_positions_are_those_of_mirrored_games():
         images[view.observation.tobytes()] = view.action_mask, symmetry[5]
     view = played(game, *map(game.action_name, moves)).view(1)
     policy = np.eye(81, dtype=np.float32)[5:6]
-    position = Positions.of(view.observation[None], view.action_mask[None], policy, np.zeros(1))
-    replay.add(1, [(game, position)])
+    form = AsObservations(game)
+    seen = form.packed(None, None, view.observation[None])
+    replay.add(1, [(form, Positions(seen, view.action_mask[None], policy, np.zeros(1)))])
     (batch,) = replay.batches(100, 1, np.random.default_rng(0))
     assert len(np.unique(batch.observations, axis=0)) == 8
-    for observation, mask, policy, _ in zip(*batch, strict=True):
+    for levels, mask, policy, _ in zip(*batch, strict=True):
+        observation = levels / np.float32(255)
         assert np.array_equal(mask, images[observation.tobytes()][0])
         assert policy.argmax() == images[observation.tobytes()][1]
 

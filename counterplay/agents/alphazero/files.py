@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from counterplay.agents import shipped
-from counterplay.agents.alphazero.brains import Brain, CompiledBrain
+from counterplay.agents.alphazero.brains import Brain, compiled_brain
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.checkpoints import stored_settings
 from counterplay.agents.compiled import weights
@@ -42,10 +42,9 @@ def read_brain(game: Game, path: PathLike, own: Any = None, device: str = "cpu")
     arrays = stored.below(PREFIX)
     design = design_in(path)
     if own is None and design["network"] == weights.DESIGN:
-        shapes = weights.shapes(game, design["filters"], design["blocks"])
-        return CompiledBrain(
-            game, {name: arrays.array(name, "f4", *shapes[name]) for name in shapes}
-        )
+        brain = compiled_brain(game)
+        shapes = brain.layout.shapes(game, design["filters"], design["blocks"])
+        return brain(game, {name: arrays.array(name, "f4", *shapes[name]) for name in shapes})
 
     from counterplay.agents.alphazero import networks, torch_brain  # these import torch
 

@@ -15,6 +15,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from counterplay.agents.alphazero.former import Former as Evaluator  # noqa: F401
 from counterplay.agents.compiled.module import CompiledModule
+from counterplay.agents.compiled.sides.module import SidesModule
 from counterplay.agents.compiled.weights import DESIGN
 from counterplay.agents.nets import forking  # noqa: F401
 from counterplay.core.game import Game
@@ -119,6 +120,10 @@ class _Clues(nn.Module):
         return logits, self.value(torch.cat([position, expected_merits], dim=1))[:, 0]
 
 
+def _compiled(game: Game, filters: int, blocks: int) -> nn.Module:
+    return (SidesModule if game.side_words else CompiledModule)(game, filters, blocks)
+
+
 def _resnet(game: Game, filters: int, blocks: int) -> nn.Module:
     pooling = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(filters, _DENSE), nn.ReLU()]
     return _DenseHeads(nn.Sequential(_tower(game, filters, blocks), *pooling), _DENSE, game)
@@ -154,7 +159,7 @@ def _mlp(game: Game, filters: int, blocks: int) -> nn.Module:
 
 
 NETWORKS = {
-    DESIGN: CompiledModule,
+    DESIGN: _compiled,
     "spatial": _Spatial,
     "resnet": _resnet,
     "cnn": _cnn,

@@ -60,6 +60,11 @@ class Settings:
     also: Sequence[str] = ()
     #: The share of those games that are played on random variants, such as random holes.
     variants: Share = 0.0
+    #: Specs of opponents, against whom only the network's own moves are learned. "past" is the bare
+    #: policy of a random earlier round.
+    rivals: Sequence[str] = ()
+    #: The share of the games that are played against one of those.
+    rival_games: Share = 0.25
     #: Half of the games open with up to so many random moves, which are not learned. The network
     #: then also meets positions that its own play would never lead to.
     random_moves: Annotated[int, Range(0, 10**6)] = 0

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from counterplay.agents.alphazero import networks
-from counterplay.agents.alphazero.brains import Brain, CompiledBrain, priors_and_values
-from counterplay.agents.compiled.module import CompiledModule
+from counterplay.agents.alphazero.brains import Brain, compiled_brain, priors_and_values
+from counterplay.agents.compiled.module import Compilable
 from counterplay.agents.mcts.evaluators import Batched, Evaluator
 from counterplay.core.game import Game
 from counterplay.kernels.jit import Array
@@ -17,8 +17,8 @@ from counterplay.support.files import PathLike
 
 def brain_of(game: Game, module: nn.Module, device: str = "cpu", precision: str = "auto") -> Brain:
     """With the module's weights as they are now."""
-    if isinstance(module, CompiledModule):
-        return CompiledBrain(game, module.arrays())
+    if isinstance(module, Compilable):
+        return compiled_brain(game)(game, module.arrays())
     return TorchBrain(game, module, device, precision)
 
 

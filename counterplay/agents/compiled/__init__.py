@@ -18,4 +18,5 @@ In other games the head gives the logits too.
     forward.py    the kernels, which need no torch
     module.py     the same network in torch, for training
     sparse.py     the two layers of that which torch would be slow at
+    sides/        another design, for a game that shows two sides and not one board
 """

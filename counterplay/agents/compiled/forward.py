@@ -34,7 +34,7 @@ _OUTPUTS = MAX_ACTIONS + LANES
 
 
 @kernel(inline=True)
-def _activated(sums: Pack) -> Pack:
+def activated(sums: Pack) -> Pack:
     return greater(sums, sums * splat(LEAK))
 
 
@@ -70,7 +70,7 @@ def _first_layer(
         sums = load(net.by_facts, low_row + pack) + load(net.by_facts, high_row + pack)
         for tap in range(TAPS):
             sums = sums + load(net.by_kind, rows[tap] + pack)
-        store(vectors, place * net.packs + pack, _activated(sums))
+        store(vectors, place * net.packs + pack, activated(sums))
 
 
 @kernel
@@ -91,7 +91,7 @@ def _depthwise(
             sums = bias
             for tap in range(TAPS):
                 sums = multiply_add(load(own, tap), load(vectors, centre + jumps[tap]), sums)
-            store(mixed, live * packs + pack, _activated(sums))
+            store(mixed, live * packs + pack, activated(sums))
 
 
 @kernel
@@ -141,7 +141,7 @@ def _blocks(net: Weights, steps: Array, places: Array, vectors: Array) -> None:
             for pack in range(packs):
                 index = places[live] * packs + pack
                 changed = load(vectors, index) + load(changes, live * packs + pack)
-                store(vectors, index, _activated(changed))
+                store(vectors, index, activated(changed))
 
 
 @kernel(inline=True)
@@ -150,7 +150,7 @@ def _dense(weights: Array, inputs: Array, packs: int, out: Array) -> None:
     for pack in range(packs):
         sums = load(weights, len(inputs) * packs + pack)
         for index in range(len(inputs)):
-            strength = _activated(splat(inputs[index]))
+            strength = activated(splat(inputs[index]))
             sums = multiply_add(strength, load(weights, index * packs + pack), sums)
         store(out, pack, sums)
 

@@ -15,10 +15,33 @@ from counterplay.core.encoding import FACTS
 from counterplay.core.game import Game
 from counterplay.kernels.jit import Array
 
-_SMALL = 0.3  # of the usual size, for the first weights of a layer whose outputs are added up
+SMALL = 0.3  # of the usual size, for the first weights of a layer whose outputs are added up
 
 
-class CompiledModule(nn.Module):
+class Compilable(nn.Module):
+    """A network that kernels can run too. A subclass is made from `(game, filters, blocks)`."""
+
+    def __init__(self, game: Game, first_weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.game = game
+        for name, tensor in first_weights.items():
+            self.register_parameter(name, nn.Parameter(tensor))
+
+    def holding(self, arrays: Mapping[str, Array]) -> Self:
+        """Itself, with these weights."""
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        return self.eval()
+
+    def arrays(self) -> dict[str, Array]:
+        """A copy of its weights."""
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+
+    def matrices(self) -> list[Tensor]:
+        """The weights of the inner layers that connect every channel to every other."""
+        raise NotImplementedError
+
+
+class CompiledModule(Compilable):
     """Maps observations to (logits, values). In training it turns the grid anew for each batch."""
 
     by_kind: Tensor
@@ -31,27 +54,11 @@ class CompiledModule(nn.Module):
     outputs: Tensor
 
     def __init__(self, game: Game, filters: int, blocks: int) -> None:
-        super().__init__()
-        self.game = game
-        for name, shape in weights.shapes(game, filters, blocks).items():
-            self.register_parameter(name, nn.Parameter(_first_weights(name, shape)))
+        shapes = weights.shapes(game, filters, blocks)
+        super().__init__(game, {name: _first_weights(name, shapes[name]) for name in shapes})
         self._steps = weights.steps_of(game)
 
-    @classmethod
-    def holding(cls, game: Game, arrays: Mapping[str, Array]) -> Self:
-        """One with these weights."""
-        blocks, _, filters = arrays["depthwise"].shape
-        with torch.random.fork_rng(devices=[]):
-            module = cls(game, filters, blocks)
-        module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-        return module.eval()
-
-    def arrays(self) -> dict[str, Array]:
-        """A copy of its weights."""
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
-
     def matrices(self) -> list[Tensor]:
-        """The weights of the inner layers that connect every channel to every other."""
         return [self.pointwise, self.first_hidden, self.second_hidden]
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -72,13 +79,13 @@ class CompiledModule(nn.Module):
         neighbours = numbers[around]
         for depthwise, pointwise in zip(self.depthwise, self.pointwise, strict=True):
             mixed = Depthwise.apply(vectors, neighbours, depthwise[:TAPS]) + depthwise[TAPS]
-            vectors = _activated(_dense(pointwise, _activated(mixed)).add_(vectors))
+            vectors = activated(dense(pointwise, activated(mixed)).add_(vectors))
 
         where = torch.from_numpy(np.flatnonzero(facts)).to(vectors.device)  # position * area + cell
         pooled = vectors.new_zeros(count, vectors.shape[1]).index_add_(0, where // area, vectors)
-        hidden = _dense(self.first_hidden, _activated(pooled * POOLING))
-        hidden = _dense(self.second_hidden, _activated(hidden))
-        outputs = _dense(self.outputs, _activated(hidden))
+        hidden = dense(self.first_hidden, activated(pooled * POOLING))
+        hidden = dense(self.second_hidden, activated(hidden))
+        outputs = dense(self.outputs, activated(hidden))
         logits = outputs[:, 1:]
         if not logits.shape[1]:
             logits = vectors.new_zeros(count * area).index_copy_(0, where, vectors @ self.policy)
@@ -96,15 +103,15 @@ class CompiledModule(nn.Module):
         table = torch.cat([self.by_kind.flatten(0, 1), by_facts.flatten(0, 1)])
         first_rows = np.append(np.arange(TAPS + 1) * kinds, TAPS * kinds + 256)
         rows = np.column_stack([kinds_around, facts & 255, facts >> 8]) + first_rows
-        return _activated(SumOfRows.apply(table, rows))
+        return activated(SumOfRows.apply(table, rows))
 
 
-def _activated(sums: Tensor) -> Tensor:
+def activated(sums: Tensor) -> Tensor:
     """In place."""
     return nn.functional.leaky_relu_(sums, LEAK)
 
 
-def _dense(layer: Tensor, inputs: Tensor) -> Tensor:
+def dense(layer: Tensor, inputs: Tensor) -> Tensor:
     """The layer's last row is its bias."""
     return torch.addmm(layer[-1], inputs, layer[:-1])
 
@@ -115,7 +122,7 @@ def _first_weights(name: str, shape: tuple[int, ...]) -> Tensor:
     if name in ("by_kind", "by_fact"):
         return noise / math.sqrt(TAPS + FACTS)
     if name == "policy":
-        return noise * _SMALL / math.sqrt(shape[0])
+        return noise * SMALL / math.sqrt(shape[0])
     noise[..., -1, :] = 0  # the bias
-    scale = _SMALL if name in ("pointwise", "outputs") else 1
+    scale = SMALL if name in ("pointwise", "outputs") else 1
     return noise * scale * math.sqrt(2 / shape[-2])

@@ -55,13 +55,13 @@ def _add_row_gradients(rows: Array, gradients: Array, out: Array) -> None:
                 store(flat(out), index, load(flat(out), index) + gradient)
 
 
-def _array(tensor: Tensor) -> Array:
+def as_array(tensor: Tensor) -> Array:
     return tensor.detach().float().cpu().contiguous().numpy()
 
 
 def _mixed(vectors: Tensor, neighbours: Array, by_tap: Tensor) -> Tensor:
     out = torch.empty(vectors.shape)
-    _mix(_array(vectors), neighbours, _array(by_tap), out.numpy())
+    _mix(as_array(vectors), neighbours, as_array(by_tap), out.numpy())
     return out.to(vectors)
 
 
@@ -79,7 +79,7 @@ class Depthwise(torch.autograd.Function):
         (gradient,) = gradients
         vectors, by_tap = context.saved_tensors
         of_taps = np.zeros(by_tap.shape, np.float32)
-        _add_tap_gradients(_array(vectors), context.neighbours, _array(gradient), of_taps)
+        _add_tap_gradients(as_array(vectors), context.neighbours, as_array(gradient), of_taps)
         of_vectors = _mixed(gradient, context.neighbours, by_tap.flip(0))
         return of_vectors, None, torch.from_numpy(of_taps).to(by_tap)
 
@@ -97,5 +97,5 @@ class SumOfRows(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         (gradient,) = gradients
         of_table = np.zeros(context.table_shape, np.float32)
-        _add_row_gradients(context.rows, _array(gradient), of_table)
+        _add_row_gradients(context.rows, as_array(gradient), of_table)
         return torch.from_numpy(of_table).to(gradient), None

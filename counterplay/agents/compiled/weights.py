@@ -60,10 +60,10 @@ def shapes(game: Game, channels: int, blocks: int) -> dict[str, tuple[int, ...]]
     """Of the arrays in a file, which are the parameters of the torch module."""
     if game.encoding is None or not fits(game, channels):
         raise ValueError(
-            f"network={DESIGN} is for NoGo with at most {MAX_CHANNELS} filters, "
+            f"network={DESIGN} is for NoGo and Puyo with at most {MAX_CHANNELS} filters, "
             f"not {game.spec} with {channels}"
         )
-    channels = _in_whole_packs(channels)
+    channels = in_whole_packs(channels)
     has_action_for_each_cell = game.num_actions == math.prod(game.observation_shape[1:])
     head_logits = 0 if has_action_for_each_cell else game.num_actions
     return {
@@ -103,25 +103,25 @@ def laid_out(game: Game, arrays: Mapping[str, Array]) -> Weights:
         blocks=len(arrays["depthwise"]),
         head_logits=arrays["outputs"].shape[1] - 1,
         steps=steps_of(game),
-        by_kind=_packed(arrays["by_kind"]),
-        by_facts=_packed(by_facts),
-        depthwise=_packed(arrays["depthwise"]),
-        pointwise=_packed(arrays["pointwise"]),
-        policy=_packed(arrays["policy"]),
-        first_hidden=_packed(arrays["first_hidden"]),
-        second_hidden=_packed(arrays["second_hidden"]),
-        outputs=_packed(arrays["outputs"]),
+        by_kind=packed(arrays["by_kind"]),
+        by_facts=packed(by_facts),
+        depthwise=packed(arrays["depthwise"]),
+        pointwise=packed(arrays["pointwise"]),
+        policy=packed(arrays["policy"]),
+        first_hidden=packed(arrays["first_hidden"]),
+        second_hidden=packed(arrays["second_hidden"]),
+        outputs=packed(arrays["outputs"]),
     )
 
 
-def _in_whole_packs(count: int) -> int:
+def in_whole_packs(count: int) -> int:
     return math.ceil(count / LANES) * LANES
 
 
-def _packed(array: Array) -> Array:
+def packed(array: Array) -> Array:
     """Flat, with each row filled up to whole packs."""
     *outer, width = array.shape
-    shape = (*outer, _in_whole_packs(width))
+    shape = (*outer, in_whole_packs(width))
     flat = aligned_zeros(math.prod(shape), np.float32)
     flat.reshape(shape)[..., :width] = array
     return flat

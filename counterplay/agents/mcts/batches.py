@@ -153,10 +153,10 @@ def gather(
         while waiting.counts[SIMULATIONS] < enough:
             if worker.notes[DONE] >= min(worker.notes[BUDGET], pause):
                 break
-            depth = search.set_out(rules, pool, plan, worker, root)
+            depth = search.set_out(rules, pool, plan, None, worker, root)
             leaf = worker.notes[LEAF]
             if leaf == NO_NODE:  # the result is known, or the pool is full
-                search.finish(rules, pool, plan, None, worker, depth)
+                search.finish(rules, pool, plan, None, None, worker, depth)
             elif pool.ints[leaf + rows.MARK] == _WAITS:
                 _take_back_visits(pool, plan, worker.path[:depth])
                 break

@@ -1,4 +1,4 @@
-"""The three ways in which a search judges its leaves. `Forest` drives them all alike."""
+"""The ways in which a search judges its leaves. `Forest` drives them all alike."""
 
 import time
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from counterplay.agents.compiled.sides.weights import SideWeights
 from counterplay.agents.compiled.weights import Weights
 from counterplay.agents.mcts import batches, judging, search
 from counterplay.agents.mcts.pool import Pool
@@ -27,6 +28,7 @@ class Share(NamedTuple):
     crew: Worker
     roots: Array  # [tree]
     thread: int
+    worlds: int  # the trees of each position
 
     @property
     def trees(self) -> tuple[Rules, Pool, Plan, Worker, Array]:
@@ -53,7 +55,7 @@ class Evaluator:
 
     def run(self, share: Share, count: int, stop: Array) -> None:
         """Run about `count` simulations in each tree, unless another thread sets `stop[0]`."""
-        search.simulate(*share.trees, None, count, stop)
+        search.simulate(*share.trees, None, None, count, stop)
 
     def counts(self) -> dict[str, float]:
         """Figures of its work since `begin`."""
@@ -72,7 +74,26 @@ class Compiled(Evaluator):
         judging.judge_roots(share.rules, share.pool, self.weights, share.crew, share.roots)
 
     def run(self, share: Share, count: int, stop: Array) -> None:
-        search.simulate(*share.trees, self.weights, count, stop)
+        search.simulate(*share.trees, self.weights, None, count, stop)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes
+
+
+class CompiledSides(Evaluator):
+    """Likewise, but a node gets its priors only once a simulation goes on from it."""
+
+    chunk = 32
+
+    def __init__(self, weights: SideWeights) -> None:
+        self.weights = weights
+
+    def judge_roots(self, share: Share) -> None:
+        rules, pool, _, crew, roots = share.trees
+        judging.value_roots(rules, pool, self.weights, crew, roots, share.worlds)
+
+    def run(self, share: Share, count: int, stop: Array) -> None:
+        search.simulate(*share.trees, None, self.weights, count, stop)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes

@@ -97,6 +97,7 @@ class Forest:
                 crew=Worker(*(array[thread, :trees] for array in self.workers)),
                 roots=self._roots[thread // self.settings.threads, :trees],
                 thread=thread,
+                worlds=self.worlds,
             )
             for thread in range(self.size)
         ]

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from counterplay.agents.compiled import forward
+from counterplay.agents.compiled.sides import forward as of_sides
+from counterplay.agents.compiled.sides.weights import SideWeights
 from counterplay.agents.compiled.weights import Weights
 from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts.pool import NO_NODE, Pool, int_row, row
@@ -18,6 +20,7 @@ from counterplay.kernels.jit import Array, Record, Rules, kernel
 from counterplay.kernels.memory import scratch
 
 _LEAST_LOGIT = np.float32(-30)  # below the best; so that no prior is 0, or slow to compute with
+_NO_PRIORS_YET = -1.0  # in place of a block's first prior
 
 
 @kernel(inline=True)
@@ -43,12 +46,17 @@ def _set_priors(pool: Pool, block: int, logits: Array) -> None:
 @kernel(inline=True)
 def set_values(pool: Pool, node: int, blocks: int, lead: float, values: Array) -> None:
     """Fill `values[seat]` and the node's own from seat 0's `lead`, which is from -1 to 1."""
+    if math.isnan(lead):
+        raise ValueError("the network gave NaN")
     values[0] = 0.5 + 0.5 * lead
     values[1] = 1 - values[0]
     if node != NO_NODE:
         for _ in range(blocks):
             pool.reals[node + rows.VALUE] = values[pool.ints[node + rows.SEAT]]
             node = rows.next_block(pool, node)
+
+
+# A network of a board gives priors and a value at once.
 
 
 @kernel
@@ -74,8 +82,6 @@ def judge(
             if node != NO_NODE:
                 _set_priors(pool, block, logits)
                 block = rows.next_block(pool, block)
-    if math.isnan(lead):
-        raise ValueError("the network gave NaN")
     set_values(pool, node, blocks, lead, values)
 
 
@@ -84,3 +90,49 @@ def judge_roots(rules: Rules, pool: Pool, net: Weights, crew: Worker, roots: Arr
     values = scratch(MAX_PLAYERS, np.float64)
     for tree, root in enumerate(roots):
         judge(rules, pool, net, crew.states[tree, AT_ROOT], root, crew.stream[tree], values)
+
+
+# For a network of sides, priors are most of the work, and most leaves never need them.
+
+
+@kernel
+def give_value(
+    rules: Rules, pool: Pool, net: SideWeights, state: Record, node: int, values: Array
+) -> None:
+    """Fill `values[seat]`. The state's node, if it has one, is left to wait for its priors."""
+    blocks = blocks_in(contract.turn(rules, state), 2)
+    set_values(pool, node, blocks, of_sides.value_of(rules, net, state), values)
+    if node != NO_NODE:
+        for _ in range(blocks):
+            priors = row(pool, node, rows.PRIOR)
+            if len(priors) > 1:
+                priors[0] = _NO_PRIORS_YET
+            node = rows.next_block(pool, node)
+
+
+@kernel
+def supply_priors(rules: Rules, pool: Pool, net: SideWeights, state: Record, node: int) -> None:
+    """Give the state's node any priors that it waits for."""
+    logits = scratch(MAX_ACTIONS, np.float32)
+    for _ in range(blocks_in(contract.turn(rules, state), 2)):
+        if row(pool, node, rows.PRIOR)[0] == _NO_PRIORS_YET:
+            of_sides.write_logits(rules, net, state, pool.ints[node + rows.SEAT], logits)
+            _set_priors(pool, node, logits)
+        node = rows.next_block(pool, node)
+
+
+@kernel
+def value_roots(
+    rules: Rules, pool: Pool, net: SideWeights, crew: Worker, roots: Array, worlds: int
+) -> None:
+    """With their priors. Each position has so many trees in a row, whose roots are all alike."""
+    values = scratch(MAX_PLAYERS, np.float64)
+    for first in range(0, len(roots), worlds):
+        state = crew.states[first, AT_ROOT]
+        model = roots[first]
+        give_value(rules, pool, net, state, model, values)
+        supply_priors(rules, pool, net, state, model)
+        size = crew.space[first, rows.NEXT] - model
+        for root in roots[first + 1 : first + worlds]:
+            for word in range(size):
+                pool.ints[root + word] = pool.ints[model + word]

@@ -5,6 +5,7 @@ Read it from `simulate`, at the end. The package's docstring explains the four s
 
 import numpy as np
 
+from counterplay.agents.compiled.sides.weights import SideWeights
 from counterplay.agents.compiled.weights import Weights
 from counterplay.agents.mcts import gumbel, judging, softmax
 from counterplay.agents.mcts import pool as rows
@@ -144,7 +145,9 @@ def _offers_choice(plan: Plan, worker: Worker, newest: int, turn: int) -> bool:
 
 
 @kernel(inline=True)
-def descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> int:
+def descend(
+    rules: Rules, pool: Pool, plan: Plan, sides: SideWeights | None, worker: Worker, node: int
+) -> int:
     """Go down from the root by selection, and expand the tree where it ends.
 
     The moves are played on the worker's current state. Returns the length of its path.
@@ -153,6 +156,8 @@ def descend(rules: Rules, pool: Pool, plan: Plan, worker: Worker, node: int) -> 
     turn = contract.turn(rules, state)
     depth = 0
     while True:
+        if sides is not None:
+            judging.supply_priors(rules, pool, sides, state, node)
         move, depth, earlier_visits = select_move(pool, plan, worker, node, turn, depth)
         key = _play_move(rules, state, move, worker.stream)
         turn = contract.turn(rules, state)
@@ -278,7 +283,9 @@ def _back_up_proof(pool: Pool, path: Array, proof: float) -> bool:
 
 
 @kernel(inline=True)
-def set_out(rules: Rules, pool: Pool, plan: Plan, worker: Worker, root: int) -> int:
+def set_out(
+    rules: Rules, pool: Pool, plan: Plan, sides: SideWeights | None, worker: Worker, root: int
+) -> int:
     """Begin a simulation, with selection and expansion. Returns the length of its path."""
     state = worker.states[CURRENT]
     copy_record(state, worker.states[AT_ROOT])
@@ -290,12 +297,18 @@ def set_out(rules: Rules, pool: Pool, plan: Plan, worker: Worker, root: int) -> 
         gumbel.choose_first_edges(pool, plan.considered, worker, root, blocks)
         if worker.notes[OWNER] != EVERYONE:
             worker.stream[0] = worker.stream[WORLD]
-    return descend(rules, pool, plan, worker, root)
+    return descend(rules, pool, plan, sides, worker, root)
 
 
 @kernel(inline=True)
 def finish(
-    rules: Rules, pool: Pool, plan: Plan, network: Weights | None, worker: Worker, depth: int
+    rules: Rules,
+    pool: Pool,
+    plan: Plan,
+    network: Weights | None,
+    sides: SideWeights | None,
+    worker: Worker,
+    depth: int,
 ) -> None:
     """End a simulation, with evaluation and backing up. A proven root ends the worker's budget."""
     state = worker.states[CURRENT]
@@ -311,6 +324,8 @@ def finish(
         values[1 - mover] = 1.0 - values[mover]
     elif ended_in_tree:
         scaled_returns(rules, plan, state, values)
+    elif sides is not None:
+        judging.give_value(rules, pool, sides, state, worker.notes[LEAF], values)
     elif network is None:
         play_out(rules, plan, state, worker.stream, worker.played)
         scaled_returns(rules, plan, state, values)
@@ -334,14 +349,18 @@ def simulate(
     crew: Worker,
     roots: Array,
     network: Weights | None,
+    sides: SideWeights | None,
     count: int,
     stop: Array,
 ) -> None:
-    """Run `count` simulations in each tree, within its budget, unless a thread sets `stop[0]`."""
+    """Run `count` simulations in each tree, within its budget, unless a thread sets `stop[0]`.
+
+    Leaves are judged by the `network` of a board, by one of `sides`, or with neither by playouts.
+    """
     for tree, root in enumerate(roots):
         worker = member(crew, tree)
         for _ in range(count):
             if worker.notes[DONE] >= worker.notes[BUDGET] or atomics.load(stop, 0):
                 break
-            depth = set_out(rules, pool, plan, worker, root)
-            finish(rules, pool, plan, network, worker, depth)
+            depth = set_out(rules, pool, plan, sides, worker, root)
+            finish(rules, pool, plan, network, sides, worker, depth)

@@ -17,6 +17,7 @@ import numpy as np
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo import rules as puyo
 from counterplay.envs.puyo.field import COLOURS, HEIGHT, STRIDE, VISIBLE, WIDTH, Field
+from counterplay.envs.puyo.observed import field_in, pair_in
 from counterplay.kernels.bits import lowest_bit, popcount
 from counterplay.kernels.jit import Array, kernel
 from counterplay.kernels.memory import scratch, window
@@ -128,36 +129,6 @@ def _triggers(field: Field, scoring: int, supply: int, out: Array) -> None:
 
 
 @kernel
-def _field_in(planes: Array, side: int) -> Field:
-    """A side's field, read back from an observation: planes[plane, row, column]."""
-    low = high = coloured = 0
-    for kind in range(puyo.PER_FIELD):
-        plane = planes[puyo.FIELD_PLANES + puyo.PER_FIELD * side + kind]
-        cells = 0
-        for column in range(WIDTH):
-            for row in range(HEIGHT):
-                cells |= int(plane[row, column] > 0.5) << (STRIDE * column + row)  # no branch
-        if kind == fields.NUISANCE:
-            low |= cells
-        else:
-            coloured |= cells
-            low |= cells if kind & 1 else 0
-            high |= cells if kind & 2 else 0
-    return Field(low, high, coloured)
-
-
-@kernel
-def _pair_in(planes: Array, side: int, ahead: int) -> int:
-    """A side's current pair, or with `ahead` 1 its next, read back from an observation."""
-    first_plane = puyo.PAIR_PLANES + puyo.PER_SIDES_PAIRS * side + puyo.PER_PAIR * ahead
-    first = second = 0
-    for colour in range(COLOURS):
-        first |= colour if planes[first_plane + colour, 0, 0] > 0.5 else 0
-        second |= colour if planes[first_plane + COLOURS + colour, 0, 0] > 0.5 else 0
-    return first << 2 | second
-
-
-@kernel
 def _counts(planes: Array, side: int, field: Field, out: Array) -> None:
     """The nuisance that threatens a side, and its wait."""
     first_plane = puyo.COUNT_PLANES + puyo.PER_SIDES_COUNTS * side
@@ -199,9 +170,9 @@ def fill(scoring: int, observations: Array, of_positions: Array, of_actions: Arr
     for index, planes in enumerate(observations):
         of_positions[index, -1] = planes[puyo.TURN_PLANE, 0, 0]
         for side in range(2):
-            field = _field_in(planes, side)
-            pair = _pair_in(planes, side, 0)
-            following = _pair_in(planes, side, 1)
+            field = field_in(planes, side)
+            pair = pair_in(planes, side, 0)
+            following = pair_in(planes, side, 1)
             both = _supply(pair) + _supply(following)
 
             out = window(of_positions[index], _SIDE * side, _SIDE)

@@ -9,7 +9,7 @@ import numpy as np
 
 from counterplay.core.game import Frame, Game
 from counterplay.core.state import Move
-from counterplay.envs.puyo import clues, notation, rules
+from counterplay.envs.puyo import clues, description, notation, observed, rules
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo.opening import Opening
 from counterplay.envs.puyo.simulator import Scoring
@@ -49,6 +49,7 @@ class Puyo(Game):
     baselines = ("random", "greedy")
     probes = ("rush:nuisance=12", "rush:nuisance=24")
     search_defaults = {"playout": "fused", "selection": "puct", "temperature": 0.1}  # noqa: RUF012
+    side_words = description.WORDS
 
     def __init__(
         self,
@@ -103,11 +104,20 @@ class Puyo(Game):
         actions = np.tile(np.arange(self.num_actions), (len(orders), 1))  # they stay as they are
         return cells.reshape(len(orders), -1), actions
 
-    def clues(self, observations: Array) -> tuple[Array, Array]:
+    def _planes_of(self, observations: Array) -> Array:
         planes = np.ascontiguousarray(observations, np.float32)
-        count = len(observations)
         if planes.shape[1:] != self.observation_shape:
             raise ValueError(f"observations have the shape {self.observation_shape}")
+        return planes
+
+    def states_shown(self, observations: Array) -> Array:
+        states = np.zeros(len(observations), self.state_dtype)
+        observed.write_states(self.rules, self._planes_of(observations), states)
+        return states
+
+    def clues(self, observations: Array) -> tuple[Array, Array]:
+        planes = self._planes_of(observations)
+        count = len(observations)
         of_positions = np.zeros((count, clues.OF_POSITION), np.float32)
         of_actions = np.zeros((count, self.num_actions, clues.OF_ACTION), np.float32)
         clues.fill(self.rules.scoring, planes, of_positions, of_actions)

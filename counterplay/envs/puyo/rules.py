@@ -102,6 +102,12 @@ def shown_pairs(state: Record, seat: int) -> list[int]:
 
 
 @kernel(inline=True)
+def pair_of(state: Record, seat: int, ahead: int) -> int:
+    """Its current pair, or with `ahead` 1 its next. This is safe on a state from a damaged file."""
+    return int(state.pairs[min(max(state.placed[seat], 0), MAX_TURNS) + ahead] % PAIRS)
+
+
+@kernel(inline=True)
 def _needs_pair(state: Record) -> bool:
     """Both players must have a current pair and a next one."""
     return bool(state.drawn < max(state.placed[0], state.placed[1]) + 2)
@@ -182,7 +188,7 @@ def legal(rules: PuyoRules, state: Record, seat: int, actions: Array) -> int:
 
 @implements(PuyoRules, inline=True)
 def distinct(rules: PuyoRules, state: Record, seat: int, actions: Array) -> int:
-    different = fields.different(state.pairs[state.placed[seat]]) | 1 << PASS
+    different = fields.different(pair_of(state, seat, 0)) | 1 << PASS
     return list_bits(np.uint64(_legal_bits(state, seat) & different), 0, actions)
 
 

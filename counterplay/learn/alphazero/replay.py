@@ -9,31 +9,25 @@ import numpy as np
 from counterplay.core import storage
 from counterplay.core.game import Game
 from counterplay.kernels.jit import Array, kernel
+from counterplay.learn.alphazero.forms import Form
 
 _KIND = "alphazero replay"
 _DRAWN_BYTES = 1 << 25  # of observations; a draw visits every part, so it serves many batches
-_LEVELS = 255  # an observation's numbers are kept in a byte each
 
 
 class Positions(NamedTuple):
-    observations: Array  # [position, number], uint8
+    observations: Array  # [position, byte]: in a `Form`
     masks: Array  # [position, action], int8
     policies: Array  # [position, action], float32: what the search found
     values: Array  # [position], float32: what the network should say, from -1 to 1
 
     @classmethod
-    def of(cls, observations: Array, masks: Array, policies: Array, values: Array) -> "Positions":
-        """From observations in the game's own shape and type."""
-        levels = np.rint(observations * _LEVELS).astype(np.uint8)
-        flat = levels.reshape(len(levels), np.prod(levels.shape[1:]))
-        return cls(observations=flat, masks=masks, policies=policies, values=values)
-
-    @classmethod
-    def none(cls, game: Game) -> "Positions":
+    def none(cls, form: Form) -> "Positions":
+        actions = form.game.num_actions
         return cls(
-            observations=np.zeros((0, game.observation_size), np.uint8),
-            masks=np.zeros((0, game.num_actions), np.int8),
-            policies=np.zeros((0, game.num_actions), np.float32),
+            observations=np.zeros((0, form.size), np.uint8),
+            masks=np.zeros((0, actions), np.int8),
+            policies=np.zeros((0, actions), np.float32),
             values=np.zeros(0, np.float32),
         )
 
@@ -44,12 +38,12 @@ class Positions(NamedTuple):
     def chosen(self, rows: Array | slice) -> "Positions":
         return Positions(*(array[rows] for array in self))
 
-    def fit(self, game: Game) -> bool:
-        """Whether all the arrays are equally long, and of the shapes and types for this game."""
+    def fit(self, form: Form) -> bool:
+        """Whether all the arrays are equally long, and of the shapes and types for this form."""
         count = len(self.values)
         return all(
             array.dtype == empty.dtype and array.shape == (count, *empty.shape[1:])
-            for array, empty in zip(self, Positions.none(game), strict=True)
+            for array, empty in zip(self, Positions.none(form), strict=True)
         )
 
 
@@ -74,10 +68,10 @@ def _copy_images(source: Array, rows: Array, images: Array, chosen: Array, out: 
             target[np.uint32(image[place])] = row[place]
 
 
-def _draw(game: Game, positions: Positions, count: int, dice: np.random.Generator) -> Positions:
+def _draw(form: Form, positions: Positions, count: int, dice: np.random.Generator) -> Positions:
     """So many of the positions, each under a random one of the game's symmetries."""
     rows = dice.integers(max(len(positions.values), 1), size=count)
-    cells, actions = game.observed_symmetries
+    cells, actions = form.symmetries
     chosen = dice.integers(len(cells), size=count)
 
     def mirrored(source: Array, images: Array) -> Array:
@@ -97,7 +91,7 @@ class _Part(NamedTuple):
     """The positions of one job of self-play."""
 
     round: int
-    game: Game
+    form: Form
     positions: Positions
 
 
@@ -108,9 +102,9 @@ class Replay:
         self._window = window
         self._parts: list[_Part] = []
 
-    def add(self, number: int, parts: Sequence[tuple[Game, Positions]]) -> None:
+    def add(self, number: int, parts: Sequence[tuple[Form, Positions]]) -> None:
         """The positions of a round."""
-        self._parts += [_Part(number, game, positions) for game, positions in parts]
+        self._parts += [_Part(number, form, positions) for form, positions in parts]
         while True:
             oldest = self.oldest
             newer = [part for part in self._parts if part.round > oldest]
@@ -124,21 +118,18 @@ class Replay:
         return self._parts[0].round
 
     def batches(self, size: int, count: int, dice: np.random.Generator) -> Iterator[Positions]:
-        """So many batches, with their observations as float32 in the game's shape."""
-        game = self._parts[0].game
-        at_once = max(_DRAWN_BYTES // (size * game.observation_size), 1)
+        """So many batches."""
+        at_once = max(_DRAWN_BYTES // (size * self._parts[0].form.size), 1)
         for first in range(0, count, at_once):
             drawn = self._drawn(size * min(at_once, count - first), dice)
             for rows in dice.permutation(len(drawn.values)).reshape(-1, size):
-                batch = drawn.chosen(rows)
-                levels = batch.observations.reshape(size, *game.observation_shape)
-                yield batch._replace(observations=levels / np.float32(_LEVELS))
+                yield drawn.chosen(rows)
 
     def _drawn(self, count: int, dice: np.random.Generator) -> Positions:
         shares = dice.multinomial(count, self._sizes() / self.size)
         parts = zip(self._parts, shares, strict=True)
         return Positions.joined(
-            [_draw(part.game, part.positions, share, dice) for part, share in parts if share]
+            [_draw(part.form, part.positions, share, dice) for part, share in parts if share]
         )
 
     def _sizes(self) -> Array:
@@ -155,8 +146,8 @@ class ReplayFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def save(self, number: int, parts: Sequence[tuple[Game, Positions]]) -> None:
-        games = [game for game, _ in parts]
+    def save(self, number: int, parts: Sequence[tuple[Form, Positions]]) -> None:
+        games = [form.game for form, _ in parts]
         arrays = {
             f"{index}/{field}": array
             for index, (_, positions) in enumerate(parts)
@@ -165,9 +156,9 @@ class ReplayFiles:
         info = {"games": [game.spec for game in games]}
         storage.save(self._folder / f"{number:04}.safetensors", _KIND, games[0], arrays, info)
 
-    def read_into(self, replay: Replay, games: Sequence[Game], last: int) -> None:
-        """Add the positions of these games, from the rounds up to `last`."""
-        by_spec = {game.spec: game for game in games}
+    def read_into(self, replay: Replay, forms: Sequence[Form], last: int) -> None:
+        """Add the positions of these forms' games, from the rounds up to `last`."""
+        by_spec = {form.game.spec: form for form in forms}
         for number, path in self._files():
             if number > last:  # that round was lost before its checkpoint was written
                 break
@@ -175,8 +166,8 @@ class ReplayFiles:
             parts = []
             for index, spec in enumerate(info["games"]):
                 positions = Positions(*(arrays[f"{index}/{field}"] for field in Positions._fields))
-                if not positions.fit(games[0]):
-                    raise ValueError(f"{path} does not fit {games[0].spec}")
+                if not positions.fit(forms[0]):
+                    raise ValueError(f"{path} does not fit {forms[0].game.spec}")
                 if spec in by_spec:
                     parts.append((by_spec[spec], positions))
             if parts:

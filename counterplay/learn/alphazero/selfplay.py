@@ -16,11 +16,13 @@ from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts.forest import Forest
 from counterplay.core import lanes
+from counterplay.core.agent import Agent
 from counterplay.core.batch import Batch
 from counterplay.core.game import Game
 from counterplay.core.state import State
 from counterplay.kernels.hashing import observation_keys
 from counterplay.kernels.jit import Array
+from counterplay.learn.alphazero.forms import form_for
 from counterplay.learn.alphazero.replay import Positions
 
 _MAX_MIB = 2048  # of one job's trees
@@ -79,11 +81,17 @@ def play(
     settings: Settings,
     count: int,
     seed: int,
+    rival: Agent | None = None,
     stop: threading.Event | None = None,
 ) -> Games | None:
-    """Play `count` games to their ends; None if `stop` is set first."""
+    """Play `count` games to their ends; None if `stop` is set first.
+
+    A `rival` has seat 0 in every second game, and seat 1 in the others.
+    """
     table = _Table(game, brain, settings, count, seed)
     while stop is None or not stop.is_set():
+        if rival:
+            table.let_move(rival)
         if not table.move():
             return table.finished_games()
     return None
@@ -97,6 +105,7 @@ class _Table:
         self._game = game
         self._settings = settings
         self._count = count
+        self._form = form_for(game, settings)
         searching = search_settings(game, settings, count)
         evaluator = brain.evaluator(leaves=1, cache=settings.cache)
         self._forest = Forest(game, searching, evaluator, positions=count * _movers(game))
@@ -108,6 +117,18 @@ class _Table:
         self._random_moves = self._dice.integers(-most, most + 1, count).clip(0)  # [game]
         self._steps: list[_Step] = []
         self._repeats = 0  # decisions that shared the search of another
+
+    def let_move(self, rival: Agent) -> None:
+        """Until no game waits for it."""
+        batch = self._batch
+        ask = batch.ask_in_batch if rival.capabilities.batched else batch.ask_in_turn
+        while True:
+            asked = batch.questions(lanes.CALLER)
+            games, seats = asked.T
+            own = asked[games % 2 == seats]
+            if not len(own):
+                return
+            ask(rival, own)
 
     def move(self) -> bool:
         """Make a move in every game that is not over. False if they all are."""
@@ -124,9 +145,11 @@ class _Table:
             games, seats = asked[is_searched].T
             seen = observations[is_searched]
             is_full = self._dice.random(len(games)) >= self._settings.quick_moves
-            found = self._decide(batch.lanes.states[games], seats, seen, is_full)
+            states = batch.lanes.states[games]
+            found = self._decide(states, seats, seen, is_full)
             actions[is_searched] = found.actions
-            positions = Positions.of(seen, masks[is_searched], found.policies, found.values)
+            kept = self._form.packed(states, seats, seen)
+            positions = Positions(kept, masks[is_searched], found.policies, found.values)
             self._steps.append(_Step(games, seats, positions, is_kept=is_full))
         lanes.answer_questions(self._game.rules, batch.lanes, asked, actions)
         return True
@@ -178,7 +201,7 @@ class _Table:
         ends = [self._batch.state(number) for number in range(self._count)]
         self._set_value_targets(ends)
         parts = [step.positions.chosen(step.is_kept) for step in self._steps]
-        positions = Positions.joined([Positions.none(self._game), *parts])
+        positions = Positions.joined([Positions.none(self._form), *parts])
         counts: dict[str, Any] = {
             "games": self._count,
             "moves": sum(len(step.games) for step in self._steps),

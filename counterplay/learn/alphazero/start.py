@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from counterplay.agents.alphazero import files, networks
+from counterplay.agents.alphazero.brains import compiled_brain
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.compiled import weights
 from counterplay.core.game import Game
@@ -17,6 +18,8 @@ _WORDS = "auto", "shipped", "nothing"
 _COMPILED = {"passes": 1.5, "search_value": 0.12, "value_weight": 4.0}
 _COMPILED_FROM_NOTHING = {"simulations": 48, "rate": 0.01, "window": 120_000}
 _COMPILED_FROM_A_FILE = {"simulations": 128, "rate": 0.001}
+# A network of sides plays so quickly that its rounds and batches are bigger.
+_SIDES = {"games": 1024, "batch": 512, "simulations": 32, "considered": 8}
 
 
 def with_defaults(game: Game, options: dict[str, Any]) -> dict[str, Any]:
@@ -25,7 +28,8 @@ def with_defaults(game: Game, options: dict[str, Any]) -> dict[str, Any]:
     if options["network"] != weights.DESIGN:
         return options
     is_new = options["start"] == "nothing"
-    return _COMPILED | (_COMPILED_FROM_NOTHING if is_new else _COMPILED_FROM_A_FILE) | options
+    defaults = _COMPILED | (_COMPILED_FROM_NOTHING if is_new else _COMPILED_FROM_A_FILE)
+    return defaults | (_SIDES if game.side_words else {}) | options
 
 
 def _with_network(game: Game, options: dict[str, Any]) -> dict[str, Any]:
@@ -64,7 +68,7 @@ def file_of(game: Game, settings: Settings) -> Path | None:
 def _default_network(game: Game, options: dict[str, Any]) -> str:
     """A compiled network has no use for a GPU."""
     filters = checked("filters", options.get("filters", Settings.filters), int)
-    if weights.fits(game, filters) and options.get("device", "cpu") == "cpu":
+    if compiled_brain(game).layout.fits(game, filters) and options.get("device", "cpu") == "cpu":
         return weights.DESIGN
     return Settings.network if networks.has_planes(game) else "mlp"
 

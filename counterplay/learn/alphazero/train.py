@@ -23,11 +23,14 @@ from counterplay.agents.alphazero.search_settings import require_supported
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.compiled.weights import DESIGN as COMPILED
 from counterplay.core import storage
+from counterplay.core.agent import Agent
 from counterplay.core.game import Game
 from counterplay.core.registry import GameLike, load
+from counterplay.core.sources import make_agent
 from counterplay.kernels.jit import Array
 from counterplay.learn import training
 from counterplay.learn.alphazero import start
+from counterplay.learn.alphazero.forms import Form, form_for
 from counterplay.learn.alphazero.replay import Positions, Replay, ReplayFiles, check_symmetries
 from counterplay.learn.alphazero.selfplay import Games, search_settings
 from counterplay.learn.alphazero.workers import RayCluster, Threads
@@ -36,12 +39,13 @@ from counterplay.learn.optimiser import Optimiser
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.support.files import PathLike
 
-# The most games that are played side by side. Torch needs big batches. A compiled network needs
-# none, and smaller jobs give it more boards.
+# The most games that are played side by side. Torch needs big batches. A compiled network of a
+# board needs none, and smaller jobs give it more boards.
 _GAMES_A_JOB = 256
 _GAMES_A_COMPILED_JOB = 32
 _ILLEGAL_LOGIT = -1e9
 _MAX_GRADIENT_NORM = 5
+_PAST = "past"  # as a rival
 _OPTIMISER = "optimiser/"  # how the names of its arrays begin, in a checkpoint
 
 
@@ -112,8 +116,11 @@ class AlphaZeroLearner(Learner):
         super().__init__(game, settings, folder)
         if settings.start == "shipped":  # which a learning curve would not show
             self.activity = "training from the shipped network"
-        self.games_a_job = _GAMES_A_COMPILED_JOB if settings.network == COMPILED else _GAMES_A_JOB
+        has_small_jobs = settings.network == COMPILED and not game.side_words
+        self.games_a_job = _GAMES_A_COMPILED_JOB if has_small_jobs else _GAMES_A_JOB
         self.games = [game, *map(load, settings.also)]
+        self.forms = {each.spec: form_for(each, settings) for each in self.games}
+        self.form = self.forms[game.spec]
         self._refuse_what_cannot_work()
         self.device = networks.checked_device(settings.device)
         self.has_own_network = not networks.is_design(settings.network)
@@ -131,6 +138,12 @@ class AlphaZeroLearner(Learner):
             check_symmetries(other)
             if other.name != game.name or other.observation_shape != game.observation_shape:
                 raise ValueError(f"{other.spec} cannot share a network with {game.spec}")
+        for spec in set(self.settings.rivals) - {_PAST}:
+            declared = make_agent(spec, game).capabilities
+            if not (declared.batched or declared.interleaves):
+                raise ValueError(
+                    f"the rival {spec} cannot play many games at once; it needs a policy_batch"
+                )
         if self.settings.variants:
             game.variant(np.random.default_rng(0))
         search_settings(game, self.settings, min(self.settings.games, self.games_a_job))
@@ -164,11 +177,10 @@ class AlphaZeroLearner(Learner):
         self.replay.add(this_round.number, self._new_positions())
         return _summary(self.played)
 
-    def _new_positions(self) -> list[tuple[Game, Positions]]:
+    def _new_positions(self) -> list[tuple[Form, Positions]]:
         """Those of a variant go under the main game, whose symmetries turn it into another."""
         return [
-            (games.game if games.game in self.games else self.game, games.positions)
-            for games in self.played
+            (self.forms.get(games.game.spec, self.form), games.positions) for games in self.played
         ]
 
     def _brain(self, precision: str) -> Brain:
@@ -187,8 +199,25 @@ class AlphaZeroLearner(Learner):
             game = self.games[turn % len(self.games)]
             if dice.random() < self.settings.variants:
                 game = self.game.variant(dice)
-            jobs.append((game, brain, self.settings, len(share), this_round.new_seed()))
+            seed = this_round.new_seed()
+            jobs.append(
+                (game, brain, self.settings, len(share), seed, self._rival(game, this_round))
+            )
         return jobs
+
+    def _rival(self, game: Game, this_round: Round) -> Agent | None:
+        """That of a job, if it is to have one."""
+        settings = self.settings
+        dice = this_round.dice
+        if not settings.rivals or dice.random() >= settings.rival_games:
+            return None
+        spec = str(dice.choice(settings.rivals))
+        if spec != _PAST:
+            return make_agent(spec, game)
+        path = self.folder.round_file(int(dice.integers(this_round.number)))
+        if not path.exists():  # it has been tidied away
+            return None
+        return agent.load(game, path, simulations=0, network=self._own_network())
 
     # The second half: learning from the latest positions
 
@@ -229,12 +258,9 @@ class AlphaZeroLearner(Learner):
 
     def _losses(self, batch: Positions) -> torch.Tensor:
         """How far the network is from the search's policies, and from the positions' values."""
-        observations, masks, policies, values = (
-            torch.from_numpy(array).to(self.device) for array in batch
-        )
-        if networks.is_convolutional(self.network):
-            observations = networks.laid_out(observations)
-        logits, guesses = self.network(observations)
+        seen, *others = batch
+        masks, policies, values = (torch.from_numpy(array).to(self.device) for array in others)
+        logits, guesses = self.form.outputs_of(self.network, seen)
         log_priors = logits.masked_fill(masks == 0, _ILLEGAL_LOGIT).log_softmax(dim=1)
         cross_entropy = -(log_priors * policies).sum(dim=1).mean()
         squared_error = (guesses.ravel() - values).square().mean()
@@ -278,7 +304,8 @@ class AlphaZeroLearner(Learner):
     def restore(self, arrays: storage.Parts) -> None:
         """The optimiser and the replay window; `_first_network` has read the weights."""
         self.optimiser.restore(arrays.below(_OPTIMISER))
-        self.replay_files.read_into(self.replay, self.games, last=len(self.folder.history))
+        forms = list(self.forms.values())
+        self.replay_files.read_into(self.replay, forms, last=len(self.folder.history))
 
 
 def _summary(played: list[Games]) -> Record:
