@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from counterplay.kernels.jit import Array, Rules
 
 #: From observations and masks to priors [question, action] and values [question].
 Evaluate = Callable[[Array, Array], tuple[Array, Array]]
+W = TypeVar("W")  # the weights of a compiled network
 
 
 class Share(NamedTuple):
@@ -62,13 +63,20 @@ class Evaluator:
         return {}
 
 
-class Compiled(Evaluator):
-    """A network in the search's own machine code, which judges each leaf as it is reached."""
+class _InKernels(Evaluator, Generic[W]):
+    """A network in the search's own machine code."""
 
     chunk = 32
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: W) -> None:
         self.weights = weights
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes
+
+
+class Compiled(_InKernels[Weights]):
+    """That of a board, which judges each leaf as it is reached."""
 
     def judge_roots(self, share: Share) -> None:
         judging.judge_roots(share.rules, share.pool, self.weights, share.crew, share.roots)
@@ -76,17 +84,9 @@ class Compiled(Evaluator):
     def run(self, share: Share, count: int, stop: Array) -> None:
         search.simulate(*share.trees, self.weights, None, count, stop)
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # it never changes
 
-
-class CompiledSides(Evaluator):
-    """Likewise, but a node gets its priors only once a simulation goes on from it."""
-
-    chunk = 32
-
-    def __init__(self, weights: SideWeights) -> None:
-        self.weights = weights
+class CompiledSides(_InKernels[SideWeights]):
+    """That of two sides. A node gets its priors only once a simulation goes on from it."""
 
     def judge_roots(self, share: Share) -> None:
         rules, pool, _, crew, roots = share.trees
@@ -94,9 +94,6 @@ class CompiledSides(Evaluator):
 
     def run(self, share: Share, count: int, stop: Array) -> None:
         search.simulate(*share.trees, None, self.weights, count, stop)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # it never changes
 
 
 class Batched(Evaluator):
