@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 import counterplay as cp
-from counterplay.agents.holdem.baselines import equity_seen
 from counterplay.agents.holdem.betting_tree import ALL_IN, amount_of
 from counterplay.agents.holdem.ranges.position import hand_in
 from counterplay.envs.holdem.betting import CALL, FOLD
+from counterplay.envs.holdem.clues import equity_seen
 from counterplay.envs.holdem.ranges import parse_range
 
 NEVER = 2  # as an equity

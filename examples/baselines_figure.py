@@ -2,7 +2,7 @@
 
     python examples/baselines_figure.py FOLDER [SHARE]
 
-It takes about two hours, or that SHARE of them. Run it again to go on after a stop.
+It takes about an hour on one core, or that SHARE of them. Run it again to go on after a stop.
 """
 
 import sys
@@ -14,7 +14,8 @@ import numpy as np
 import counterplay as cp
 
 GAME = "leduc"
-MINUTES = {"ppo": 10, "mmd": 10, "nfsp": 15, "psro": 1, "deep-cfr": 5, "your method": 1}
+MINUTES = {"ppo": 3, "mmd": 4, "nfsp": 7, "psro": 0.5, "deep-cfr": 2.5, "your method": 0.5}
+DEEP_CFR = "deep-cfr:traversals=5000,steps=100,hidden=64"
 SEEDS = range(3)
 
 
@@ -50,7 +51,7 @@ def curve_of(name, seed, minutes, folder):
     if name == "deep-cfr":
         if out.exists():
             return cp.agent(out, GAME).curve
-        solution = cp.solve(GAME, name, seconds=60 * minutes, seed=seed, curve=True)
+        solution = cp.solve(GAME, DEEP_CFR, seconds=60 * minutes, seed=seed, curve=True)
         solution.save(out, resumable=False)
         return solution.curve
     agent = cp.train(GAME, name, out=out, minutes=minutes, seed=seed, resume=out.exists())
@@ -67,6 +68,9 @@ if __name__ == "__main__":
     for name, minutes in MINUTES.items():
         curves[name] = [curve_of(name, seed, share * minutes, folder) for seed in SEEDS]
         last = [curve[-1][2] for curve in curves[name]]
-        print(f"{name}: median {np.median(last):.3g}, from {min(last):.3g} to {max(last):.3g}")
+        print(
+            f"{name}: median {np.median(last):.3g}, from {min(last):.3g} to {max(last):.3g}",
+            flush=True,
+        )
     cp.plot_convergence(curves, folder / "baselines.png", over="seconds")
     print(f"saved {folder / 'baselines.png'}")

@@ -5,6 +5,7 @@ import importlib
 import pickle
 import shutil
 
+import numpy as np
 import pytest
 
 import counterplay as cp
@@ -169,6 +170,18 @@ def test_a_stored_solution_has_its_old_score_and_resumes(name, game, exploitabil
     assert cp.exploitability(game, agent) == pytest.approx(exploitability, rel=1e-4)
     more = agent.info["iterations"] + 1
     assert cp.solve(game, iterations=more, resume=agent).info["iterations"] == more
+
+
+@pytest.mark.filterwarnings("ignore:2 iterations are done")
+def test_the_single_samples_of_a_stored_deep_cfr_keep_their_weight():
+    stored = cp.agent(STORED / "deep-cfr.safetensors", "kuhn")
+    old = stored.solver_state
+    new = cp.solve("kuhn", iterations=stored.info["iterations"], resume=stored).solver_state
+    for number in range(3):
+        weight = old[f"weights {number}"].mean() * old[f"seen {number}"][0]
+        mean = np.average(old[f"targets {number}"], axis=0, weights=old[f"weights {number}"])
+        sums = new[f"reservoir {number}/sums"].sum(axis=0)
+        assert sums == pytest.approx([*(weight * mean), weight], rel=1e-4)
 
 
 def test_a_stored_blueprint_plays_and_resumes():

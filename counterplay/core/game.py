@@ -70,6 +70,7 @@ class Game:
     ladder_rungs: Mapping[int, Sequence[str]] = {}  # by version: the specs above `random`
     search_defaults: Mapping[str, Any] = {}  # the options of `mcts` that suit the game best
     encoding: Encoding | None = None  # if it has the kernel `encode`, and the method `encoded`
+    has_clues: bool = False  # whether it has the method `clues`
     side_words: int = 0  # that its kernel `describe` writes, if it has that and `states_shown`
 
     name: str  # the one under which it was loaded

@@ -4,6 +4,9 @@ Self-play circles round an equilibrium. A pull towards a fixed policy, the *magn
 circles into a spiral. It ends near the equilibrium, and the nearer the weaker the pull is. So the
 pull fades, or else the magnet is moved to the policy from time to time, as in NashPG (arXiv
 2510.18183). The second pull, towards the policy before the update, keeps each step short.
+
+A weak pull lets bad actions die out, and an action that nobody plays is slow to come back when it
+turns good. A *barrier* keeps every action in play.
 """
 
 import copy
@@ -35,11 +38,13 @@ class Settings(ppo.Settings):
     #: "fixed" is random play. "refreshed" is the policy as it was some rounds ago.
     magnet: Literal["fixed", "refreshed"] = "fixed"
     #: The weight of the divergence (KL) from the magnet, in standard deviations of the advantages.
-    pull: Weight = 0.2
+    pull: Weight = 0.02
     #: What that falls to over the run, with a fixed magnet.
-    last_pull: Weight = 0.04
+    last_pull: Weight = 0.003
     #: The rounds after which a refreshed magnet is moved.
-    refresh: Times = 2
+    refresh: Times = 10
+    #: The weight of a cost that soars as an action's probability nears 0. The paper has none.
+    barrier: Weight = 0.001
     #: The weight of the divergence from the policy before the update.
     proximity: Weight = 0.05
 
@@ -54,6 +59,8 @@ class MMD(ppo.PPO):
 
     name = "MMD"
     Options = Settings
+    #: A small game is learned so well that the circles matter more than the pull's cost.
+    if_small = ppo.PPO.if_small | {"pull": 0.05, "last_pull": 0.013, "barrier": 0.008}
 
     def __init__(self, game: Game, settings: Any, folder: RunFolder) -> None:
         super().__init__(game, settings, folder)
@@ -78,7 +85,8 @@ class MMD(ppo.PPO):
             pull = settings.pull
         magnet = legal_only(logits, batch.masks).log_softmax(dim=1)
         pulls = pull * _divergence(new, magnet) + settings.proximity * _divergence(new, batch.old)
-        return pulls + super().penalty(batch, new, share_done)
+        barrier = -settings.barrier * (new * batch.masks).sum(dim=1) / batch.masks.sum(dim=1)
+        return pulls + barrier + super().penalty(batch, new, share_done)
 
     def training_state(self) -> dict[str, Array]:
         return super().training_state() | storage.under(_MAGNET, arrays_of(self.magnet))

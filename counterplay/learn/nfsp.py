@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from counterplay.agents.learned.policy import PolicyNetwork, legal_only, outputs_of
+from counterplay.agents.nets.reservoir import Reservoir, row_bytes
 from counterplay.core import storage
 from counterplay.core.game import Game
 from counterplay.kernels.jit import Array
@@ -24,12 +25,12 @@ from counterplay.learn.learner import Round
 from counterplay.learn.merged import Merged
 from counterplay.learn.optimiser import Trainee
 from counterplay.learn.policies import PolicyLearner, Share, Times
-from counterplay.learn.reservoir import Reservoir
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.measure import rollouts
 from counterplay.support.options import Count
 
 _AVERAGE, _RESPONSE = range(2)  # the two agents of a seating
+_RESERVOIR_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ class Settings(policies.Settings):
     #: The most observations whose past responses are kept; fewer if they would pass 128 MiB.
     reservoir: Count = 2_000_000
     #: The learning rate of both networks. It falls evenly to nothing over the run.
-    rate: Share = 0.002
+    rate: Share = 0.003
     #: The steps of each network's optimiser in an update,
-    descents: Times = 8
+    descents: Times = 4
     #: and the observations of one.
     batch: Times = 1024
 
@@ -86,7 +87,8 @@ class NFSP(PolicyLearner):
         super().__init__(game, settings, folder)
         self.average = Trainee(self.new_network())
         self.values = Trainee(self.new_network())
-        self.reservoir = Reservoir(game, settings.reservoir)
+        room = max(_RESERVOIR_BYTES // row_bytes(game, game.num_actions), 1)
+        self.reservoir = Reservoir(game, min(settings.reservoir, room), game.num_actions)
         self.replay = deque[_Steps]()
         self._replay_round = 0
 

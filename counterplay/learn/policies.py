@@ -27,8 +27,8 @@ Times = Annotated[int, Range(1, 10**6)]
 
 _TRIAL_GAMES = 32
 _UPDATE_BYTES = 32 << 20  # of the observations, by default
-_GAMES = 8, 8192  # the least and the most by default
-_UPDATES_IF_SMALL = 50
+_UPDATE_STEPS = 4096  # by default, unless the game is small
+_GAMES = 8, 4096  # the least and the most by default
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Settings:
     width: Width = 128
     #: The residual blocks of those designs.
     blocks: Blocks = 2
-    #: The games between two updates. By default, as many as have 32 MiB of observations.
+    #: The games between two updates. In a big game, by default, as many as have 4,096 moves.
     games: Times = _GAMES[1]
-    #: The updates of a round, after which it is checked and saved; 50 in a small game.
-    updates: Times = 10
+    #: The updates of a round, after which it is checked and saved.
+    updates: Times = 50
     #: The games against each rival, after each round.
     check_games: Annotated[int, Range(2, 10**6)] = 200
     #: Those rivals, as specs. By default, the game's own.
@@ -63,11 +63,11 @@ class PolicyLearner(Learner):
 
     @classmethod
     def adjusted(cls, game: Game, options: dict[str, Any]) -> dict[str, Any]:
-        bytes_a_game = rollouts(game, "random", _TRIAL_GAMES).observations.nbytes / _TRIAL_GAMES
-        defaults = {"games": int(np.clip(_UPDATE_BYTES / bytes_a_game, *_GAMES))}
-        if is_small(game):
-            defaults["updates"] = _UPDATES_IF_SMALL
-        return defaults | options
+        trial = rollouts(game, "random", _TRIAL_GAMES)
+        games = _TRIAL_GAMES * _UPDATE_BYTES / trial.observations.nbytes
+        if not is_small(game):
+            games = min(games, _TRIAL_GAMES * _UPDATE_STEPS / len(trial))
+        return {"games": int(np.clip(games, *_GAMES))} | options
 
     @classmethod
     def fixed_settings(cls, stored: Mapping[str, Any]) -> Sequence[str]:

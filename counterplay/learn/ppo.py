@@ -5,6 +5,7 @@ action's *advantage* is how much better than that it turned out. The policy then
 actions with an advantage, but only a little, since the games say nothing about other policies.
 """
 
+import copy
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -12,6 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from counterplay.agents.alphazero.brains import compiled_brain
+from counterplay.agents.alphazero.torch_brain import arrays_of, fill
 from counterplay.agents.learned.policy import PolicyNetwork, legal_only, new_mlp, outputs_of
 from counterplay.core import storage
 from counterplay.core.game import Game
@@ -23,32 +26,45 @@ from counterplay.learn.optimiser import Trainee
 from counterplay.learn.policies import PolicyLearner, Share, Times, Weight
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.measure import rollouts
+from counterplay.measure.nodes import is_small
 from counterplay.measure.rollouts import NO_ROW, Rollouts
 from counterplay.support.options import Range
+
+_AVERAGED = "averaged/"  # how the names of its arrays begin
 
 
 @dataclass(frozen=True)
 class Settings(policies.Settings):
-    """The options of `cp.train(game, "ppo")`."""
+    """The options of `cp.train(game, "ppo")`. A small game has those of `PPO.if_small`."""
 
-    #: The learning rate. It falls evenly to nothing over the run.
-    rate: Share = 0.001
+    #: The learning rate. It falls to nothing, with the square of the share of the run that is left.
+    rate: Share = 0.003
     #: Adam's. It makes the policy lag behind its opponent, which widens the circles of self-play.
     momentum: Annotated[float, Range(0, 0.99)] = 0.0
     #: The share by which one update may change an action's probability.
-    clip: Share = 0.1
+    clip: Share = 0.2
     #: The weight of the bonus for playing at random, without which self-play goes in circles.
-    entropy: Weight = 0.1
+    entropy: Weight = 0.08
     #: How often an update goes through its games,
-    epochs: Times = 2
+    epochs: Times = 1
     #: and in how many parts.
-    minibatches: Times = 4
+    minibatches: Times = 8
     #: GAE's lambda. At 1 an action is judged by the rewards alone, and at 0 by the critic alone.
     look_ahead: Share = 0.9
     #: At 0 each step counts alike, as in the paper, and at 1 each different observation does.
-    evenness: Share = 0.5
+    evenness: Share = 0.25
+    #: The agent's weights are the network's mean over about this last share of the updates, which
+    #: evens out the circles. At 0 they are the latest.
+    averaging: Share = 0.0
     #: How much an error of the critic counts.
     value_weight: Weight = 0.5
+
+
+def _suitable_network(game: Game, device: str) -> str:
+    """One that is told what the game knows of its positions learns from far fewer games."""
+    if device == "cpu" and compiled_brain(game).layout.fits(game, Settings.width // 4):
+        return "compiled"
+    return "clues" if game.has_clues else "mlp"
 
 
 class Batch(NamedTuple):
@@ -76,6 +92,15 @@ class PPO(PolicyLearner):
 
     name = "PPO"
     Options: ClassVar[type] = Settings
+    #: Other defaults in a small game. An update's games cover most of it, and make one step.
+    if_small: ClassVar[dict[str, Any]] = {"width": 64, "minibatches": 1, "averaging": 0.12}
+
+    @classmethod
+    def adjusted(cls, game: Game, options: dict[str, Any]) -> dict[str, Any]:
+        if is_small(game):
+            return super().adjusted(game, cls.if_small | options)
+        network = _suitable_network(game, options.get("device", Settings.device))
+        return super().adjusted(game, {"network": network} | options)
 
     def __init__(self, game: Game, settings: Any, folder: RunFolder) -> None:
         super().__init__(game, settings, folder)
@@ -86,10 +111,12 @@ class PPO(PolicyLearner):
         self.trainee = Trainee(
             nn.ModuleList([self.network, self.critic]).to(self.device), settings.momentum
         )
+        self.averaged = copy.deepcopy(self.network)
+        self._updates = 0
 
     def play(self, this_round: Round) -> Record:
         seating = np.zeros((self.settings.games, self.game.num_players), int)
-        self.played = rollouts.play([self.current_policy()], seating, this_round.new_seed())
+        self.played = rollouts.play([self.latest_policy()], seating, this_round.new_seed())
         return {"games": self.settings.games, "steps": len(self.played)}
 
     def learn(self, this_round: Round) -> Record:
@@ -108,8 +135,16 @@ class PPO(PolicyLearner):
                     name: loss / (share * batch.weights.sum()) for name, loss in losses.items()
                 }
                 total = torch.stack([*means.values()]).sum()
-                self.trainee.descend(total, settings.rate * (1 - share_done))
+                self.trainee.descend(total, settings.rate * (1 - share_done) ** 2)
+        self._average()
         return {f"loss/{name}": mean.item() for name, mean in means.items()}
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        self._updates += 1
+        share = 1 / max(self.settings.averaging * self._updates, 1)
+        for mean, latest in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(latest, share)
 
     def _outputs(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The logarithms of the policy, and the values."""
@@ -159,14 +194,20 @@ class PPO(PolicyLearner):
 
     # Saving and resuming
 
-    def current_policy(self) -> PolicyNetwork:
+    def latest_policy(self) -> PolicyNetwork:
         return PolicyNetwork(self.game, self.network, self.design)
+
+    def current_policy(self) -> PolicyNetwork:
+        return PolicyNetwork(self.game, self.averaged, self.design)
 
     def weights(self) -> dict[str, Array]:
         return self.current_policy().arrays()
 
     def training_state(self) -> dict[str, Array]:
-        return self.trainee.arrays("ppo")
+        averaged = storage.under(_AVERAGED, arrays_of(self.averaged))
+        return self.trainee.arrays("ppo") | averaged | {"updates": np.array([self._updates])}
 
     def restore(self, arrays: storage.Parts) -> None:
         self.trainee.restore("ppo", arrays)
+        fill(self.averaged, arrays.below(_AVERAGED), arrays.path)
+        self._updates = int(arrays.array("updates", "i8", 1)[0])

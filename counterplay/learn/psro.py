@@ -119,14 +119,14 @@ class _LearnedOracle:
 
     def __init__(self, learner: ppo.PPO) -> None:
         self.learner = learner
-        self._members = [copy.deepcopy(learner.current_policy())]
+        self._members = [copy.deepcopy(learner.latest_policy())]
 
     def respond(self, chances: Array, this_round: Round) -> Record:
         """The network takes each seat in turn, and the others are drawn from their mixtures."""
         learner = self.learner
         games = learner.settings.games
         updates = learner.settings.updates
-        agents = [*self._members, learner.current_policy()]
+        agents = [*self._members, learner.latest_policy()]
         own = len(self._members)
         steps = 0
         for update in range(updates):
@@ -138,7 +138,7 @@ class _LearnedOracle:
             if is_own.any():
                 learner.improve(played, is_own, update / updates)
             steps += len(played)
-        self._members.append(copy.deepcopy(learner.current_policy()))
+        self._members.append(copy.deepcopy(learner.latest_policy()))
         return {"games": games * updates, "steps": steps}
 
     def payoffs(self, pairs: Array, this_round: Round) -> Array:

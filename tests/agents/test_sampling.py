@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import counterplay as cp
-from counterplay.agents.cfr import deep, mccfr, sampling
-from counterplay.agents.cfr.traversals import Samples, traverse
+from counterplay.agents.cfr import mccfr, sampling
+from counterplay.agents.cfr.traversals import traverse
+from counterplay.agents.nets.reservoir import Reservoir
 from counterplay.kernels import rng
 from counterplay.kernels.hashing import observation_keys
 from counterplay.measure.tree import tree_of
@@ -67,13 +68,17 @@ def test_batched_traversals_estimate_the_exact_regrets():
         assert means == pytest.approx(layout[6 * seat : 6 * seat + 6], abs=0.01)
 
 
-def test_a_reservoir_keeps_a_uniform_sample():
-    reservoir, dice = deep._Reservoir(cp.load("rps"), 1000), np.random.default_rng(0)
-    for t in range(10):
-        reservoir.add(
-            Samples(np.zeros((2000, 2)), np.ones((2000, 3)), np.zeros((2000, 3))), t, dice
-        )
-    assert np.bincount(reservoir.held()["weights"].astype(int)) == pytest.approx([100] * 10, abs=35)
+def test_a_reservoir_sums_repeats_and_keeps_an_even_sample_of_the_rest():
+    game = cp.load("rps")
+    reservoir = Reservoir(game, 100, 3)
+    dice = np.random.default_rng(0)
+    for first in range(0, 1000, 50):
+        observations = np.repeat(first + np.arange(50.0), 4).reshape(100, 2)
+        reservoir.add(observations, np.ones((100, 3), np.int8), np.full((100, 3), 0.25), dice)
+    observations, _, sums = reservoir.rows(np.arange(reservoir.size))
+    assert len(set(observations[:, 0])) == 100
+    assert observations.mean() == pytest.approx(500, abs=80)
+    assert (sums == 0.5).all()
 
 
 @pytest.mark.parametrize(

@@ -311,3 +311,17 @@ def test_hands_pickled_by_the_first_release_play_on_as_they_did_there():
         while not state.is_terminal:
             state.play("call")
         assert (str(state), state.returns) == (ending, returns)
+
+
+def test_the_clues_know_a_strong_hand_and_count_the_raises():
+    game = cp.load("nolimit-holdem")
+    state = game.new_state(hands=["AsAd", "7c2d"])
+    state.play("pot")
+    state.play("pot")
+    of_positions, of_actions = game.clues(np.array([state.observation(seat) for seat in (0, 1)]))
+    above_steps = (of_positions[:, :7] > 0).sum(axis=1)  # of 30% to 90%; the two have 85% and 35%
+    assert above_steps.tolist() == pytest.approx([6, 1], abs=1)
+    assert of_positions[:, -4:].tolist() == [[2, 0, 0, 0]] * 2
+    assert of_actions.shape == (2, game.num_actions, game.num_actions)
+    with pytest.raises(ValueError, match="reshape"):
+        game.clues(np.zeros((2, 7)))

@@ -12,7 +12,6 @@ import torch
 import counterplay as cp
 from counterplay.core import storage
 from counterplay.learn import ppo, psro
-from counterplay.learn.reservoir import Reservoir
 from counterplay.learn.run_folder import EXPLOITABILITY, RunFolder
 from tests.helpers import slow
 
@@ -35,8 +34,8 @@ def trained(case, out, game="kuhn", **settings):
 @pytest.mark.parametrize(
     ("case", "settings", "most"),
     [
-        ("ppo", {"updates": 40, "minibatches": 1}, 0.15),
-        ("mmd", {"updates": 40, "minibatches": 1}, 0.15),
+        ("ppo", {"updates": 80}, 0.15),
+        ("mmd", {"updates": 80}, 0.15),
         ("nfsp", {"updates": 40, "anticipation": 0.3}, 0.2),
         ("psro", {}, 1e-3),
         ("psro learned", {"updates": 15, "rounds": 5, "rate": 0.03, "clip": 0.5}, 0.25),
@@ -94,10 +93,34 @@ def test_they_run_on_simultaneous_games_and_bigger_tables(case, game, tmp_path):
     assert cp.match(game, table, 6, illegal="raise").games == 6
 
 
+@pytest.mark.parametrize(
+    ("game", "network"),
+    [("leduc", "mlp"), ("nogo", "compiled"), ("puyo", "compiled"), ("limit-holdem", "clues")],
+)
+def test_a_big_game_gets_the_network_that_suits_it(game, network):
+    options = ppo.PPO.adjusted(cp.load(game), {})
+    assert ppo.Settings(**options).network == network
+
+
+def test_the_barrier_keeps_a_bad_action_in_play(tmp_path):
+    settings = {"rounds": 2, "updates": 40, "rate": 0.03, "pull": 0, "last_pull": 0}
+    state = cp.load("kuhn").new_state(explicit_chance=True)
+    for card in 0, 2:
+        state.apply_chance(card)
+    state.play("bet")
+    folds_the_king = [
+        trained("mmd", tmp_path / str(barrier), barrier=barrier, **settings).policy(state.view(1))[
+            0
+        ]
+        for barrier in (0, 0.1)
+    ]
+    assert folds_the_king[0] < 0.01 < folds_the_king[1]
+
+
 def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
     torch.manual_seed(0)
     game = cp.load("leduc")
-    settings = ppo.Settings(evenness=0, look_ahead=1, width=8)
+    settings = ppo.Settings(evenness=0, look_ahead=1, width=8, clip=0.1)
     learner = ppo.PPO(game, settings, RunFolder(tmp_path, game, "", resume=False))
     played = cp.rollouts(game, learner.current_policy(), 300)
     seen, masks, actions = map(torch.tensor, (played.observations, played.masks, played.actions))
@@ -127,19 +150,6 @@ def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
 def test_the_meta_solver_finds_the_known_equilibrium():
     biased = np.array([[0, -0.5, 1], [0.5, 0, -0.1], [-1, 0.1, 0]])
     assert psro.equilibrium(biased) == pytest.approx(np.array([[1, 10, 5]] * 2) / 16)
-
-
-def test_a_reservoir_sums_repeats_and_keeps_an_even_sample_of_the_rest():
-    game = cp.load("rps")
-    reservoir = Reservoir(game, 100)
-    dice = np.random.default_rng(0)
-    for first in range(0, 1000, 50):
-        observations = np.repeat(first + np.arange(50.0), 4).reshape(100, 2)
-        reservoir.add(observations, np.ones((100, 3), np.int8), np.full((100, 3), 0.25), dice)
-    observations, _, sums = reservoir.rows(np.arange(reservoir.size))
-    assert len(set(observations[:, 0])) == 100
-    assert observations.mean() == pytest.approx(500, abs=80)
-    assert (sums == 0.5).all()
 
 
 def test_a_users_module_is_trained_and_must_be_given_again(tmp_path):

@@ -1,8 +1,8 @@
 """Deep CFR (Brown, Lerer, Gross and Sandholm 2019): networks in place of tables.
 
-In each iteration every seat runs traversals, and keeps their regrets in a *reservoir*: a uniform
-sample, of a fixed size, of all that it was ever given. The seat's *advantage network* is fitted to
-that, and so predicts regrets. The policies met on the way go into another reservoir, to which the
+In each iteration every seat runs traversals, and adds their regrets to a *reservoir*, which keeps
+their sums for a sample of the observations. The seat's *advantage network* is fitted to their
+means, and so predicts regrets. The policies met on the way go into another reservoir, to which the
 average-strategy network is fitted. Iteration t has the weight t.
 """
 
@@ -19,11 +19,13 @@ from counterplay.agents.cfr.solution import Solution
 from counterplay.agents.cfr.solver import Solver, Stopping, restore_array
 from counterplay.agents.cfr.traversals import Samples, traverse
 from counterplay.agents.nets import forking  # noqa: F401
+from counterplay.agents.nets.reservoir import Reservoir, row_bytes
+from counterplay.core import storage
 from counterplay.core.agent import checked_batch
 from counterplay.core.game import Game
 from counterplay.core.storage import Parts
 from counterplay.kernels import rng
-from counterplay.kernels.hashing import observation_keys
+from counterplay.kernels.hashing import distinct_rows
 from counterplay.kernels.jit import Array
 from counterplay.measure.tree import tree_of
 from counterplay.support.interrupts import uninterrupted
@@ -35,7 +37,7 @@ MAX_BYTES = 8 << 30  # of the reservoirs and of one iteration's traversals
 @dataclass(frozen=True)
 class Options(Stopping):
     traversals: Annotated[int, Range(1, 10**7)] = 3000  # for each seat in an iteration
-    reservoir: Annotated[int, Range(1, 10**9)] = 500_000  # the samples that each one holds
+    reservoir: Annotated[int, Range(1, 10**9)] = 500_000  # the observations that each one holds
     hidden: Annotated[int, Range(1, 4096)] = 128  # the width of a network's two hidden layers
     # The paper trains each advantage network from scratch. Going on from the last takes far fewer.
     steps: Annotated[int, Range(1, 10**6)] = 150
@@ -72,12 +74,13 @@ def _softmax(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 @torch.no_grad()
 def _match_regrets(network: torch.nn.Module, observations: Array, masks: Array) -> Array:
     """Play in proportion to the positive advantages. With none, the paper plays the best."""
-    outputs = network(torch.tensor(observations)).double().numpy()
-    advantages = np.where(masks, outputs, -np.inf)
+    firsts, groups = distinct_rows(observations, masks)
+    outputs = network(torch.tensor(observations[firsts])).double().numpy()
+    advantages = np.where(masks[firsts], outputs, -np.inf)
     is_best = advantages == advantages.max(axis=1, keepdims=True)
     any_positive = (advantages > 0).any(axis=1, keepdims=True)
     weights = np.where(any_positive, advantages.clip(0), is_best)
-    return weights / weights.sum(axis=1, keepdims=True)
+    return (weights / weights.sum(axis=1, keepdims=True))[groups]
 
 
 class NetworkStrategy(Solution):
@@ -123,55 +126,23 @@ class NetworkStrategy(Solution):
         return cls(game, networks)
 
 
-class _Reservoir:
-    """A uniform sample of all that was ever added."""
+def _weighted(targets: Array, weights: Array | float) -> Array:
+    """What a reservoir sums: the targets times their weight, and last that weight."""
+    return np.column_stack([targets, np.ones(len(targets))]) * np.reshape(weights, (-1, 1))
 
-    def __init__(self, game: Game, capacity: int) -> None:
-        self.seen = np.zeros(1, np.int64)  # the samples added so far
-        self._capacity = capacity
-        self._columns: dict[str, Array] = {
-            "observations": np.zeros((capacity, *game.observation_shape), np.float16),
-            "masks": np.zeros((capacity, game.num_actions), np.int8),
-            "targets": np.zeros((capacity, game.num_actions), np.float32),
-            "weights": np.zeros(capacity, np.float32),
-            "keys": np.zeros(capacity, np.uint64),
-        }
 
-    def held(self) -> dict[str, Array]:
-        return {name: column[: self.seen[0]] for name, column in self._columns.items()}
-
-    def add(self, samples: Samples, weight: float, dice: np.random.Generator) -> None:
-        count = len(samples.masks)
-        numbers = self.seen[0] + np.arange(count)
-        # Once it is full, sample n draws a place from 0 to n, and is kept if that place exists.
-        places = np.where(numbers < self._capacity, numbers, dice.integers(numbers + 1))
-        is_kept = places < self._capacity
-        new = samples._asdict() | {
-            "weights": np.full(count, weight),
-            "keys": observation_keys(samples.observations),
-        }
-        for name, column in self._columns.items():
-            column[places[is_kept]] = new[name][is_kept]
-        self.seen += count
-
-    def merged(self) -> list[torch.Tensor]:
-        """Observations, masks, mean targets and total weights, with one row an observation.
-
-        A squared error has the same gradient on these as on the samples, with none of the noise.
-        """
-        held = self.held()
-        _, first, group = np.unique(held["keys"], return_index=True, return_inverse=True)
-        weights = np.bincount(group, held["weights"])
-        sums = [np.bincount(group, held["weights"] * column) for column in held["targets"].T]
-        targets = np.array(sums).T / weights[:, None]
-        parts = held["observations"][first], held["masks"][first], targets, weights
-        return [torch.tensor(part, dtype=torch.float32) for part in parts]
+def _refill(reservoir: Reservoir, state: dict[str, Array], number: int) -> None:
+    """The first files hold single samples, each of which stands for its share of all."""
+    names = "observations", "masks", "targets", "weights", "seen"
+    observations, masks, targets, weights, seen = (state[f"{name} {number}"] for name in names)
+    if len(weights):
+        sums = _weighted(targets, weights * seen / len(weights))
+        reservoir.add(observations, masks, sums, np.random.default_rng(0))
 
 
 def _check_memory(game: Game, options: Options) -> None:
     nodes = check_traversal(game, "try mccfr:sampling=outcome")
-    # As in a reservoir: an observation, a mask and a target for each action, a weight and a key.
-    sample_bytes = 2 * game.observation_size + (1 + 4) * game.num_actions + 4 + 8
+    sample_bytes = row_bytes(game, game.num_actions + 1)
     node_bytes = 4 * sample_bytes + game.state_dtype.itemsize
     in_reservoirs = (game.num_players + 1) * options.reservoir * sample_bytes
     needed = in_reservoirs + options.traversals * nodes * node_bytes
@@ -210,7 +181,8 @@ class DeepCFR(Solver):
             for parameter in network[-1].parameters():
                 torch.nn.init.zeros_(parameter)
         # One for each seat's regrets, and last the one for the policies.
-        self._reservoirs = [_Reservoir(game, options.reservoir) for _ in range(seats + 1)]
+        width = game.num_actions + 1
+        self._reservoirs = [Reservoir(game, options.reservoir, width) for _ in range(seats + 1)]
         self._average: torch.nn.Module | None = None
         self._average_iteration = 0  # after which that was fitted
 
@@ -228,24 +200,30 @@ class DeepCFR(Solver):
         def policy(seat: int, observations: Array, masks: Array) -> Array:
             return _match_regrets(self._advantages[seat], observations, masks)
 
+        def keep(samples: Samples, reservoir: Reservoir) -> None:
+            reservoir.add(samples.observations, samples.masks, _weighted(samples.targets, t), dice)
+
         for seat, network in enumerate(self._advantages):
             stream = rng.new_stream(int(dice.integers(2**63)))
             regrets, strategies = traverse(self.game, seat, options.traversals, policy, stream)
-            self._reservoirs[seat].add(regrets._replace(targets=regrets.targets / scale), t, dice)
-            self._reservoirs[-1].add(strategies, t, dice)
+            keep(regrets._replace(targets=regrets.targets / scale), self._reservoirs[seat])
+            keep(strategies, self._reservoirs[-1])
             self._fit(network, self._reservoirs[seat], options.steps, dice, is_average=False)
 
     def _fit(
         self,
         network: torch.nn.Module,
-        data: _Reservoir,
+        data: Reservoir,
         steps: int,
         dice: np.random.Generator,
         is_average: bool,
     ) -> None:
-        if not data.seen[0]:
+        """A squared error has the same gradient on the means as on the samples, with no noise."""
+        if not data.size:
             return
-        observations, masks, targets, weights = data.merged()
+        observations, masks, sums = map(torch.from_numpy, data.rows(np.arange(data.size)))
+        weights = sums[:, -1]
+        targets = sums[:, :-1] / weights[:, None]
         # The square root gives rare information sets more say. It moves no set's own optimum.
         weights = weights.sqrt() / weights.sqrt().mean()
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
@@ -280,13 +258,16 @@ class DeepCFR(Solver):
         return network
 
     def state(self) -> dict[str, Array]:
-        state = {}
+        state = _weights(self._advantages)
         for number, reservoir in enumerate(self._reservoirs):
-            state[f"seen {number}"] = reservoir.seen
-            state |= {f"{name} {number}": column for name, column in reservoir.held().items()}
-        return state | _weights(self._advantages)
+            state |= storage.under(f"reservoir {number}/", reservoir.arrays())
+        return state
 
     def restore(self, state: dict[str, Array]) -> None:
+        for name, array in _weights(self._advantages).items():
+            restore_array(array, state, name)
         for number, reservoir in enumerate(self._reservoirs):
-            restore_array(reservoir.seen, state, f"seen {number}")
-        super().restore(state)
+            if "seen 0" in state:
+                _refill(reservoir, state, number)
+            else:
+                reservoir.restore(Parts("the solver's state", state).below(f"reservoir {number}/"))

@@ -9,15 +9,11 @@ from counterplay.core.game import Game
 from counterplay.core.view import View
 from counterplay.envs.holdem import observation
 from counterplay.envs.holdem.betting import CALL, FOLD, RAISE, HoldemRules
-from counterplay.envs.holdem.cards import BOARD_SIZES, DECK, set_of
-from counterplay.envs.holdem.equities import against_random_hands
+from counterplay.envs.holdem.clues import equity_seen
 from counterplay.envs.holdem.game import Holdem
 from counterplay.envs.poker.game import Leduc
 from counterplay.kernels import rng
-from counterplay.kernels.bits import popcount
-from counterplay.kernels.hashing import combine
 from counterplay.kernels.jit import Array, kernel
-from counterplay.kernels.memory import scratch
 from counterplay.support.options import Range
 
 # Of `RandomAmounts`: it raises if its dice are below the first, and folds if above the second.
@@ -127,23 +123,6 @@ def by_equity(rules: HoldemRules, equity: float, live: int, odds: float, mask: A
             if mask[action] and (is_modest or best < RAISE):
                 best = action
     return best
-
-
-@kernel
-def equity_seen(rules: HoldemRules, seen: Array, opponents: int, samples: int) -> float:
-    """That of an observation's hand against so many random ones. It depends on the cards alone."""
-    # The observation begins with a plane of cards for the hand, flop, turn and river.
-    hand = board = 0
-    for card in range(DECK):  # multiplying by a test spares the hot loop a branch
-        on_board = seen[DECK + card] + seen[2 * DECK + card] + seen[3 * DECK + card]
-        hand |= set_of(card) * (seen[card] > 0)
-        board |= set_of(card) * (on_board > 0)
-    to_come = BOARD_SIZES[rules.rounds - 1] - popcount(board)
-    if popcount(hand) != 2 or to_come < 0 or hand & board:
-        raise ValueError("an observation does not hold the cards of a hand of hold'em")
-    stream = scratch(1, np.uint64)
-    stream[0] = combine(combine(0, hand), board)
-    return against_random_hands(hand, board, to_come, opponents, samples, stream)
 
 
 @kernel

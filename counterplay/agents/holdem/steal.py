@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from counterplay.agents.holdem.baselines import equity_seen
 from counterplay.core.agent import Agent, checked_batch, require_game
 from counterplay.core.game import Game
 from counterplay.envs.holdem import observation
 from counterplay.envs.holdem.betting import CALL, FOLD, RAISE, HoldemRules
+from counterplay.envs.holdem.clues import equity_seen
 from counterplay.envs.holdem.game import Holdem
 from counterplay.kernels.jit import Array, kernel
 from counterplay.support.options import Range

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from counterplay.agents.holdem.baselines import equity_seen
 from counterplay.agents.luck.habits import sampled_actions
 from counterplay.core.agent import Agent
 from counterplay.core.trials import trial_views
 from counterplay.core.view import View
 from counterplay.envs.holdem.betting import NOBODY, RAISE
 from counterplay.envs.holdem.cards import BOARD_SIZES
+from counterplay.envs.holdem.clues import equity_seen
 from counterplay.envs.holdem.game import Holdem
 from counterplay.kernels.jit import Array
 

@@ -9,14 +9,14 @@ import numpy as np
 from counterplay.core.contract import MAX_PLAYERS, TERMINAL
 from counterplay.core.game import Game
 from counterplay.core.state import Exact, Move, State
-from counterplay.envs.holdem import betting, cards, forced_bets, observation, rules
+from counterplay.envs.holdem import betting, cards, clues, forced_bets, observation, rules
 from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, MAX_SIZES, RAISE, ROUNDS
 from counterplay.envs.holdem.cards import UNKNOWN
 from counterplay.envs.holdem.shares import Size, pot_shares
 from counterplay.envs.poker.game import Players
 from counterplay.envs.poker.table import Seat, Table
 from counterplay.kernels import rng
-from counterplay.kernels.jit import Record
+from counterplay.kernels.jit import Array, Record
 from counterplay.support.errors import IllegalActionError
 from counterplay.support.options import Range, parameters
 from counterplay.support.units import Unit
@@ -104,6 +104,7 @@ class Holdem(Game):
 
     state_dtype = betting.STATE
     luck_estimator = "holdem"
+    has_clues = True
     unit = Unit("mbb a hand", 1000, 0)  # thousandths of a big blind
 
     def __init__(
@@ -318,6 +319,12 @@ class Holdem(Game):
             return f"the only raise here is to {least}"
         side = "below the minimum" if action - EXACT < least else "more than the seat has"
         return f"that is {side}: a raise here is to {least} at least, and {most} at most"
+
+    def clues(self, observations: Array) -> tuple[Array, Array]:
+        """Of an action they say only which it is."""
+        which = np.eye(self.num_actions, dtype=np.float32)
+        of_actions = np.tile(which, (len(observations), 1, 1))
+        return clues.of_positions(self.rules, observations), of_actions
 
     def board(self, state: Record) -> list[int]:
         return state["cards"][2 * self.num_players : state["dealt"]].tolist()

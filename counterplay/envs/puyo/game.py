@@ -49,6 +49,7 @@ class Puyo(Game):
     baselines = ("random", "greedy")
     probes = ("rush:nuisance=12", "rush:nuisance=24")
     search_defaults = {"playout": "fused", "selection": "puct", "temperature": 0.1}  # noqa: RUF012
+    has_clues = True
     side_words = description.WORDS
 
     def __init__(

@@ -1,4 +1,4 @@
-"""`Reservoir`: for each observation, the sum of all the policies that were ever played there."""
+"""`Reservoir`: for each observation, the sum of all the targets that a learner met there."""
 
 import numpy as np
 
@@ -7,21 +7,22 @@ from counterplay.core.game import Game
 from counterplay.kernels.hashing import distinct_keys, row_keys
 from counterplay.kernels.jit import Array
 
-_MOST_BYTES = 128 << 20
+
+def row_bytes(game: Game, width: int) -> int:
+    """Those of a key, an observation, a mask and `width` sums."""
+    return 8 + 2 * game.observation_size + game.num_actions + 4 * width
 
 
 class Reservoir:
     """Once it is full, a new observation takes a random place or none, so all have one chance."""
 
-    def __init__(self, game: Game, capacity: int) -> None:
-        row_bytes = 2 * game.observation_size + 5 * game.num_actions + 8
-        capacity = min(capacity, max(_MOST_BYTES // row_bytes, 1))
+    def __init__(self, game: Game, capacity: int, width: int) -> None:
         self._met = 0  # observations, while they were not in it
         self._columns: dict[str, Array] = {
             "keys": np.zeros(capacity, np.uint64),
             "observations": np.zeros((capacity, *game.observation_shape), np.float16),
             "masks": np.zeros((capacity, game.num_actions), np.int8),
-            "sums": np.zeros((capacity, game.num_actions), np.float32),
+            "sums": np.zeros((capacity, width), np.float32),
         }
         self._capacity = capacity
 
@@ -30,13 +31,13 @@ class Reservoir:
         return min(self._met, self._capacity)
 
     def add(
-        self, observations: Array, masks: Array, policies: Array, dice: np.random.Generator
+        self, observations: Array, masks: Array, targets: Array, dice: np.random.Generator
     ) -> None:
         held = self.size
         keys = row_keys(observations, masks)
         firsts, groups = distinct_keys(np.append(self._columns["keys"][:held], keys))
-        sums = np.zeros((len(firsts), policies.shape[1]), np.float32)
-        np.add.at(sums, groups[held:], policies)
+        by_column = [np.bincount(groups[held:], column, len(firsts)) for column in targets.T]
+        sums = np.stack(by_column, axis=1)
         self._columns["sums"][:held] += sums[:held]
 
         new = firsts[held:] - held
