@@ -35,7 +35,7 @@ def roshambo(arguments: argparse.Namespace) -> Iterator[str]:
         low, high = found.interval
         mean = f"{found.mean:.0f} [{low:.0f}, {high:.0f}]"
         yield row(f"`{name}`", f"{found.score:.0f}", mean, f"{min(found.returns.values()):+.0f}")
-    others = set(pyspiel.roshambo_bot_names()) - set(CHAMPIONS)
+    others = [name for name in pyspiel.roshambo_bot_names() if name not in CHAMPIONS]
     best = max((openspiel.roshambo(name, games=2) for name in others), key=lambda found: found.mean)
     yield row(f"the best of the others, `{best.agent}`", "", f"{best.mean:.0f}", "")
 

@@ -1,5 +1,6 @@
 """The speed of NFSP in Leduc, with the network and the updates of OpenSpiel's own example."""
 
+import math
 import tempfile
 import time
 from argparse import Namespace
@@ -97,7 +98,7 @@ def to_the_same_exploitability() -> Row:
         settings = {"network": one_hidden_layer, "updates": 5}
         agent = cp.train("leduc", "nfsp", out=out, minutes=_OUR_MINUTES, **settings)
     as_good = (record for record in agent.history if record["exploitability/policy"] <= reached)
-    seconds = 60 * next(as_good)["minutes"]
+    seconds = 60 * min((record["minutes"] for record in as_good), default=math.inf)
     work = f"Leduc NFSP to exploitability {reached:.2g}"
     ratio = f"{their_seconds / seconds:.0f}x"
     return Row(work, f"{seconds:.2g} s", f"OpenSpiel {their_seconds:.0f} s", ratio)

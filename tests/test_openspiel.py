@@ -78,6 +78,27 @@ def test_their_policies_and_bots_play_legally(game):
     assert cp.match(game, [policy, bots], 6, illegal="raise").forfeits == []
 
 
+def test_a_bot_is_kept_to_its_seat():
+    bot = cp.agent(pyspiel.make_uniform_random_bot(0, 1), "kuhn")
+    state = bot.game.new_state(0)
+    state.step(bot.act(state.view(0)))
+    with pytest.raises(ValueError, match="give one for each"):
+        bot.act(state.view(1))
+
+
+def test_what_would_give_a_false_score_there_is_refused():
+    class Coin(cp.Agent):
+        def act(self, view):
+            return int(dice.integers(2))
+
+    dice = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="different answers for the same view"):
+        openspiel.policy("kuhn", Coin(cp.load("kuhn")))
+    leduc = openspiel.load_game("leduc").new_initial_state().child(0).child(1)
+    with pytest.raises(ValueError, match="this is for OpenSpiel's leduc_poker"):
+        openspiel.policy("kuhn", "random").action_probabilities(leduc)
+
+
 def test_a_bot_is_told_of_each_move_of_the_other_seat_once():
     class Listener(pyspiel.Bot):
         def restart(self):

@@ -53,6 +53,7 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
         >>> cp.plot_convergence({"mccfr": seeds, "mine": mine}, "convergence.png")
     """
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogFormatter
 
     over = checked("over", over, Over)
     if not isinstance(path, str | os.PathLike):
@@ -69,6 +70,7 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
         for number, (name, seeds) in enumerate(groups):
             _draw(panel, name, seeds, _COLUMNS.index(column), _STYLES[number % len(_STYLES)])
         panel.set(xscale="log", yscale="log", xlabel=labels[column])
+        panel.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.2)))  # short labels
         panel.grid(alpha=0.3)
     games = ", ".join(dict.fromkeys(run.game for run in runs if run.game))
     panels[0].set_ylabel("exploitability" + (games and f" in {games}"), parse_math=False)
@@ -87,7 +89,10 @@ def _draw(panel: Any, name: str, seeds: list[_Run], column: int, style: str) -> 
     first = max(xs.min(initial=np.inf) for xs, _ in curves)
     last = min(xs.max(initial=0) for xs, _ in curves)
     if first > last:
-        raise ValueError(f"the seeds of {name} have no stretch of {_COLUMNS[column]} in common")
+        raise ValueError(
+            f"the seeds of {name} have no stretch of {_COLUMNS[column]} in common; run them for "
+            f'longer, or try over="{_COLUMNS[1 - column]}"'
+        )
     grid = np.geomspace(first, last, _BAND_POINTS)
     heights = np.exp([np.interp(np.log(grid), np.log(xs), np.log(ys)) for xs, ys in curves])
     (line,) = panel.plot(grid, np.median(heights, axis=0), style)

@@ -9,7 +9,7 @@ second is the agent.
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ from counterplay.learn.optimiser import Trainee
 from counterplay.learn.policies import PolicyLearner, Share, Times
 from counterplay.learn.run_folder import Record, RunFolder
 from counterplay.measure import rollouts
-from counterplay.support.options import Count
+from counterplay.support.options import Count, Range
 
 _AVERAGE, _RESPONSE = range(2)  # the two agents of a seating
 _RESERVOIR_BYTES = 128 << 20
@@ -38,7 +38,7 @@ class Settings(policies.Settings):
     """The options of `cp.train(game, "nfsp")`."""
 
     #: The share of games in which a seat plays the best response, and not the average.
-    anticipation: Share = 0.1
+    anticipation: Annotated[float, Range(0.001, 1)] = 0.1
     #: How often the best response plays at random. It falls evenly to nothing over the run.
     exploration: Share = 0.06
     #: The latest steps of this round, from which the best response learns.
@@ -60,9 +60,8 @@ class _Response(PolicyNetwork):
 
     def _policies(self, logits: Tensor, masks: Array) -> Array:
         best = np.eye(self.game.num_actions)[logits.argmax(dim=1).numpy()]
-        return (1 - self.exploration) * best + self.exploration * masks / masks.sum(
-            1, keepdims=True
-        )
+        uniform = masks / masks.sum(axis=1, keepdims=True)
+        return (1 - self.exploration) * best + self.exploration * uniform
 
 
 class _Steps(NamedTuple):
@@ -160,7 +159,7 @@ class NFSP(PolicyLearner):
         for _ in range(self.settings.descents):
             sample = self.reservoir.rows(self._drawn(self.reservoir.size, dice))
             observations, masks, sums = (torch.from_numpy(part).to(self.device) for part in sample)
-            # The root gives rare observations more say. It moves none's own optimum.
+            # The root gives rare observations more say. What is best for each stays the same.
             weights = sums / sums.sum(dim=1, keepdim=True).sqrt()
             logits, _ = outputs_of(self.average.module, observations)
             loss = -(weights * legal_only(logits, masks).log_softmax(dim=1)).sum() / weights.sum()

@@ -60,9 +60,10 @@ class Settings(policies.Settings):
     value_weight: Weight = 0.5
 
 
-def _suitable_network(game: Game, device: str) -> str:
+def suitable_network(game: Game, options: dict[str, Any]) -> str:
     """One that is told what the game knows of its positions learns from far fewer games."""
-    if device == "cpu" and compiled_brain(game).layout.fits(game, Settings.width // 4):
+    is_on_cpu = options.get("device", Settings.device) == "cpu"
+    if is_on_cpu and compiled_brain(game).layout.fits(game, Settings.width // 4):
         return "compiled"
     return "clues" if game.has_clues else "mlp"
 
@@ -74,7 +75,7 @@ class Batch(NamedTuple):
     masks: Tensor  # [row, action]
     old: Tensor  # [row, action]: the logarithms of the policy that played
     gains: Tensor  # [row, action]: the sum of the advantages above 0,
-    losses: Tensor  # and of those below
+    setbacks: Tensor  # and of those below
     targets: Tensor  # [row]: what the critic should have said
     weights: Tensor  # [row]: that of all its steps
 
@@ -99,8 +100,7 @@ class PPO(PolicyLearner):
     def adjusted(cls, game: Game, options: dict[str, Any]) -> dict[str, Any]:
         if is_small(game):
             return super().adjusted(game, cls.if_small | options)
-        network = _suitable_network(game, options.get("device", Settings.device))
-        return super().adjusted(game, {"network": network} | options)
+        return super().adjusted(game, {"network": suitable_network(game, options)} | options)
 
     def __init__(self, game: Game, settings: Any, folder: RunFolder) -> None:
         super().__init__(game, settings, folder)
@@ -122,7 +122,7 @@ class PPO(PolicyLearner):
     def learn(self, this_round: Round) -> Record:
         return self.improve(self.played, slice(None), this_round.share_done)
 
-    def improve(self, played: Rollouts, steps: Any, share_done: float) -> Record:
+    def improve(self, played: Rollouts, steps: Array | slice, share_done: float) -> Record:
         """One update, from those `steps` of the games that the network played."""
         settings = self.settings
         batch = self._batch(played, steps)
@@ -154,7 +154,7 @@ class PPO(PolicyLearner):
         return legal_only(logits, masks).log_softmax(dim=1), values
 
     @torch.no_grad()
-    def _batch(self, played: Rollouts, steps: Any) -> Batch:
+    def _batch(self, played: Rollouts, steps: Array | slice) -> Batch:
         merged = Merged.of(played, self.device, steps)
         old, values = self._outputs(merged.observations, merged.masks)
 
@@ -170,9 +170,9 @@ class PPO(PolicyLearner):
         scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         of_step = counts**-self.settings.evenness  # [row]: the weight of each of its steps
         gains = of_step[:, None] * merged.sums(scaled.clip(min=0))
-        losses = of_step[:, None] * merged.sums(scaled.clip(max=0))
+        setbacks = of_step[:, None] * merged.sums(scaled.clip(max=0))
         weights = of_step * counts
-        return Batch(merged.observations, merged.masks, old, gains, losses, targets, weights)
+        return Batch(merged.observations, merged.masks, old, gains, setbacks, targets, weights)
 
     def _losses(self, batch: Batch, share_done: float) -> dict[str, Tensor]:
         """Each is a sum over the steps."""
@@ -180,7 +180,7 @@ class PPO(PolicyLearner):
         new, values = self._outputs(batch.observations, batch.masks)
         ratios = (new - batch.old).exp()
         gained = (
-            ratios.clamp(max=1 + clip) * batch.gains + ratios.clamp(min=1 - clip) * batch.losses
+            ratios.clamp(max=1 + clip) * batch.gains + ratios.clamp(min=1 - clip) * batch.setbacks
         )
         return {
             "policy": -gained.sum(),

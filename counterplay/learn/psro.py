@@ -37,7 +37,10 @@ _EXACT_ITERATIONS = 20  # in a round
 
 @dataclass(frozen=True)
 class Settings(ppo.Settings):
-    """The options of `cp.train(game, "psro")`. Those of PPO are for the learned oracle."""
+    """The options of `cp.train(game, "psro")`.
+
+    The learned oracle has those of PPO, except `averaging`.
+    """
 
     #: "exact" works the best response out, and is the default in a small game. "learned" trains a
     #: network by PPO, for `updates` updates, and starts from the one before.
@@ -88,8 +91,8 @@ class _ExactOracle:
 
     def respond(self, chances: Array, this_round: Round) -> Record:
         tree = self._tree
-        by_seat = chances @ self._reaches + _TREMBLE * self._reaches[0]
-        reach = by_seat[0]
+        by_seat = chances @ self._reaches + _TREMBLE * self._reaches[0]  # [seat, sequence]
+        reach = by_seat[0].copy()  # [sequence], each from the mixture of its own seat
         for seat, own in enumerate(by_seat):
             reach[sequences_of(tree.form, seat)] = own[sequences_of(tree.form, seat)]
         behaviour = np.append(1, reach[1:] / reach[tree.form.parent[tree.decision_of]])
@@ -101,7 +104,7 @@ class _ExactOracle:
         form = self._tree.form
         reaches = np.array(self._reaches)
         by_sequences = sparse.csr_array((form.payoff[0], tuple(form.last)), [reaches.shape[1]] * 2)
-        first, second = reaches[pairs.T]
+        first, second = reaches[pairs.T]  # each is [pair, sequence]
         return (first @ by_sequences * second).sum(axis=1)
 
     def member(self, number: int) -> Agent:
@@ -109,6 +112,10 @@ class _ExactOracle:
 
     def arrays(self, number: int) -> dict[str, Array]:
         return {"actions": self._tables[number]}
+
+    def clear(self) -> None:
+        self._tables.clear()
+        self._reaches.clear()
 
     def add_stored(self, arrays: storage.Parts) -> None:
         self._join(arrays.array("actions", "i2", len(self._tree.keys)))
@@ -155,6 +162,9 @@ class _LearnedOracle:
     def arrays(self, number: int) -> dict[str, Array]:
         return self._members[number].arrays()
 
+    def clear(self) -> None:
+        self._members.clear()
+
     def add_stored(self, arrays: storage.Parts) -> None:
         member = PolicyNetwork.from_arrays(self.learner.game, self.learner.design, arrays)
         member.network.to(self.learner.device)
@@ -173,6 +183,8 @@ class PSRO(PolicyLearner):
         defaults: dict[str, Any] = {"oracle": "exact" if is_small(game) else "learned"}
         if options.get("oracle", defaults["oracle"]) == "exact":
             defaults["iterations"] = _EXACT_ITERATIONS
+        elif not is_small(game):
+            defaults["network"] = ppo.suitable_network(game, options)
         if game.num_players == 2:
             defaults["meta"] = "nash"
         return super().adjusted(game, defaults | options)
@@ -228,10 +240,10 @@ class PSRO(PolicyLearner):
         return state | (self.responder.training_state() if self.responder else {})
 
     def restore(self, arrays: storage.Parts) -> None:
-        """The first member comes from the seed, as it did."""
         self.chances = arrays.array("chances", "f8", self.game.num_players, None)
         self.payoffs = arrays.array("payoffs", "f8", None, None)
-        for number in range(1, self.chances.shape[1]):
+        self.oracle.clear()
+        for number in range(self.chances.shape[1]):
             self.oracle.add_stored(arrays.below(f"member {number}/"))
         if self.responder:
             self.responder.restore(arrays)

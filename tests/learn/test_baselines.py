@@ -167,6 +167,16 @@ def test_a_users_module_is_trained_and_must_be_given_again(tmp_path):
     assert len(trained("ppo", tmp_path, rounds=2, resume=True, network=module).history) == 2
 
 
+def test_psro_resumes_with_its_stored_members_whatever_module_it_is_given(tmp_path):
+    firsts = []
+    for rounds in 1, 2:
+        module = torch.nn.Linear(cp.load("kuhn").observation_size, 2)
+        agent = trained("psro learned", tmp_path, rounds=rounds, resume=rounds > 1, network=module)
+        arrays, _ = storage.load(str(agent), psro.PSRO.kind, None)
+        firsts.append(arrays["member 0/network/weight"])
+    assert np.array_equal(*firsts)
+
+
 def test_what_does_not_fit_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"must return logits of shape \(2, 2\)"):
         trained("nfsp", tmp_path, rounds=1, network=torch.nn.Linear(3, 3))

@@ -132,7 +132,7 @@ def _weighted(targets: Array, weights: Array | float) -> Array:
 
 
 def _refill(reservoir: Reservoir, state: dict[str, Array], number: int) -> None:
-    """The first files hold single samples, each of which stands for its share of all."""
+    """From a file of version 0.1.0, whose single samples each stand for their share of all."""
     names = "observations", "masks", "targets", "weights", "seen"
     observations, masks, targets, weights, seen = (state[f"{name} {number}"] for name in names)
     if len(weights):

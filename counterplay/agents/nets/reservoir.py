@@ -14,7 +14,11 @@ def row_bytes(game: Game, width: int) -> int:
 
 
 class Reservoir:
-    """Once it is full, a new observation takes a random place or none, so all have one chance."""
+    """Once it is full, an observation that it lacks takes a random place or none.
+
+    So it is an even sample of those that come once. One that comes again has another chance, and
+    its sum begins when it gets in.
+    """
 
     def __init__(self, game: Game, capacity: int, width: int) -> None:
         self._met = 0  # observations, while they were not in it

@@ -17,16 +17,19 @@ class OurPolicy(Policy):
     def __init__(self, agent: Agent) -> None:
         game = agent.game
         super().__init__(dictionary.their_game(game), list(range(game.num_players)))
-        if agent.capabilities.memory:
-            if not is_small(game):
-                raise ValueError(f"{agent} has a memory, and one of OpenSpiel's policies has none")
-            tree = tree_of(game)  # where a mixture or a recurrent network plays as some table does
+        if agent.capabilities.memory and not is_small(game):
+            raise ValueError(f"{agent} has a memory, and one of OpenSpiel's policies has none")
+        only_acts = agent.capabilities.methods == ("act",)
+        if is_small(game) and (agent.capabilities.memory or only_acts):
+            tree = tree_of(game)  # a mixture plays as some table does; one that samples is refused
             agent = Strategy.on_tree(tree, tree.table(behaviour_of(tree, agent)))
         self._agent = agent
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         agent = self._agent
         game = agent.game
+        if state.get_game().get_type().short_name != self.game.get_type().short_name:
+            dictionary.require_same(game, state.get_game())
         if player_id is None and state.is_simultaneous_node():
             raise ValueError("both players are to move, so give the player_id")
         seat = state.current_player() if player_id is None else player_id

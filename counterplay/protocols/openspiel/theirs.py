@@ -63,6 +63,7 @@ class BotAgent(_Theirs):
 
     def __init__(self, game: Game, thing: Any) -> None:
         super().__init__(game, thing)
+        self._seat: int | None = None  # the first that it played
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
@@ -75,6 +76,7 @@ class BotAgent(_Theirs):
 
     def act(self, view: View) -> int:
         self.check(view)
+        self._require_own_seat(view.seat)
         if self._state is not None and self._state.is_simultaneous_node():
             self._state.apply_actions(list(view.played[-1]))  # which is far quicker than anew
         else:
@@ -82,6 +84,15 @@ class BotAgent(_Theirs):
             self._state = dictionary.their_state(self._their_game, view)
             self._tell_of_moves(known, view.seat)
         return dictionary.our_action(self.game, view.data()[0], self._thing.step(self._state))
+
+    def _require_own_seat(self, seat: int) -> None:
+        """A bot in C++ does not say whose it is, and crashes if it is asked out of turn."""
+        if self._seat not in (None, seat) and not self.game.simultaneous:
+            raise ValueError(
+                "one of OpenSpiel's bots plays one seat, so give one for each, as in "
+                "{0: first_bot, 1: second_bot}"
+            )
+        self._seat = seat
 
     def _tell_of_moves(self, known: int, seat: int) -> None:
         """Those of the others, after so many events of the game."""
