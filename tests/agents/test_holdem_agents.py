@@ -241,3 +241,10 @@ def test_shipped_blueprints_share_their_tables_and_not_their_dice():
     first, second = (cp.agent("blueprint", "limit-holdem") for _ in range(2))
     assert first.guide is second.guide
     assert first.stream[0] != second.stream[0]
+
+
+def test_a_file_says_whether_its_blueprint_is_wary_of_small_raises(tmp_path):
+    game = "nolimit-holdem:players=3,stacks=500,rounds=2"
+    cp.solve(game, "blueprint", iterations=10).save(tmp_path / "three", resumable=False)
+    assert cp.agent(tmp_path / "three", game).guide.is_wary
+    assert not cp.agent("blueprint:version=1", SIX).guide.is_wary

@@ -18,6 +18,7 @@ GAMES = {  # by the name of the file
     "leduc": "leduc",
     "limit-holdem": "limit-holdem",
     "nolimit-holdem": "nolimit-holdem",
+    "nolimit-holdem-6": "nolimit-holdem:players=6",
     "tictactoe": "tictactoe",
     "hollow8": "nogo",
     "own-holes": "nogo:width=7,height=6,holes=B2+C5+F3",

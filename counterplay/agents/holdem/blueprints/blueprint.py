@@ -88,10 +88,16 @@ class Blueprint(RangeAgent, Solution):
 
     kind = "blueprint"
 
-    def __init__(self, game: Game, abstraction: Abstraction, nodes: Array, weights: Array) -> None:
+    def __init__(
+        self,
+        game: Game,
+        abstraction: Abstraction,
+        nodes: Array,
+        weights: Array,
+        is_wary: bool = False,
+    ) -> None:
         super().__init__(game)
         self.abstraction = abstraction
-        is_wary = game.num_players > 2 and abstraction.cap < MAX_DEPTH  # the first have no cap
         self.guide = translation.Guide(nodes, weights, abstraction.card_buckets(), is_wary)
 
     def _declared(self) -> Capabilities:
@@ -115,6 +121,7 @@ class Blueprint(RangeAgent, Solution):
             "abstraction": np.array([callers, limps, buckets, fingerprint(self.guide.buckets)]),
             "early raises": np.array(early_raises, float),
             "textures and cap": np.array([textures, cap]),
+            "wary": np.array([self.guide.is_wary], np.int64),
             "weights": np.frombuffer(zlib.compress(self.guide.weights.data), np.uint8),
         }
 
@@ -127,7 +134,8 @@ class Blueprint(RangeAgent, Solution):
         weights = _decompressed(arrays["weights"], shape)
         if trained_on != fingerprint(abstraction.card_buckets()):
             raise ValueError("it was trained on other card buckets")
-        return cls(game, abstraction, nodes, weights)
+        arrays.setdefault("wary", np.zeros(1, np.int64))  # which the first files lack
+        return cls(game, abstraction, nodes, weights, bool(arrays.array("wary", "i8", 1)[0]))
 
     @classmethod
     def shipped(cls, game: Game, version: Count | None = None) -> Solution:

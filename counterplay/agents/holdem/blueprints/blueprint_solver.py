@@ -165,7 +165,8 @@ class BlueprintSolver(Solver):
         _round_off(table, self._rows, least, weights)
         if self.options.exact_calls and not current:
             all_ins.write_calls(self._nodes, weights, self.game.num_players, _STEPS)
-        return Blueprint(self.game, self._abstraction, self._nodes, weights)
+        is_wary = self.game.num_players > 2
+        return Blueprint(self.game, self._abstraction, self._nodes, weights, is_wary)
 
     def state(self) -> dict[str, Array]:
         return {

@@ -29,7 +29,7 @@ class Guide(NamedTuple):
     weights: Array  # [row, child]; all zeros where training came too seldom
     buckets: Buckets
     # Whether a seat that faced a bet already takes a small raise at its word. Otherwise it calls
-    # some of the time with any cards, as the first blueprints always will.
+    # some of the time with any cards, as heads-up and in the first blueprints.
     is_wary: bool = False
 
 
