@@ -43,7 +43,7 @@ def ours() -> float:
 
 
 class Theirs:
-    def __init__(self) -> None:
+    def __init__(self, **options: Any) -> None:
         self.env = rl_environment.Environment("leduc_poker")
         (size,) = self.env.observation_spec()["info_state"]
         settings = {
@@ -52,7 +52,7 @@ class Theirs:
             "min_buffer_size_to_learn": 200,
         }
         self.agents = [
-            nfsp.NFSP(seat, size, 3, [HIDDEN], 10**5, 0.1, **settings) for seat in (0, 1)
+            nfsp.NFSP(seat, size, 3, [HIDDEN], 10**5, 0.1, **settings | options) for seat in (0, 1)
         ]
         self.play(1500)  # until both kinds of network are learning
 
@@ -88,7 +88,9 @@ class _TheirAverage(policy.Policy):
 
 def to_the_same_exploitability() -> Row:
     """Theirs trains for a minute. Ours, with the same network, has its own default updates."""
-    theirs = Theirs()
+    # It gets our optimiser and exploration. With its defaults a minute is too short to learn.
+    rates = {"rl_learning_rate": 0.003, "sl_learning_rate": 0.003}
+    theirs = Theirs(optimizer_str="adam", epsilon_start=0.06, epsilon_end=0.001, **rates)
     began = time.perf_counter()
     while (their_seconds := time.perf_counter() - began) < _THEIR_SECONDS:
         theirs.play(200)

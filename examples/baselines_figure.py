@@ -14,7 +14,7 @@ import numpy as np
 import counterplay as cp
 
 GAME = "leduc"
-MINUTES = {"ppo": 3, "mmd": 4, "nfsp": 7, "psro": 0.5, "deep-cfr": 2.5, "your method": 0.5}
+MINUTES = {"ppo": 3, "mmd": 4, "nfsp": 7, "psro": 0.5, "deep-cfr": 4, "your method": 0.5}
 DEEP_CFR = "deep-cfr:traversals=5000,steps=100,hidden=64"
 SEEDS = range(3)
 
@@ -72,5 +72,5 @@ if __name__ == "__main__":
             f"{name}: median {np.median(last):.3g}, from {min(last):.3g} to {max(last):.3g}",
             flush=True,
         )
-    cp.plot_convergence(curves, folder / "baselines.png", over="seconds")
+    cp.plot_convergence(curves, folder / "baselines.png", over="seconds", least=0.01)
     print(f"saved {folder / 'baselines.png'}")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from counterplay.learn.run_folder import CHECKPOINT, EXPLOITABILITY
 from counterplay.support.errors import brief
 from counterplay.support.figures import save_figure
 from counterplay.support.files import PathLike
-from counterplay.support.options import checked
+from counterplay.support.options import Range, checked
 
 Over = Literal["steps", "seconds"] | None
 _COLUMNS = "steps", "seconds"  # of a curve, before its exploitability
 _LEAST_SHOWN = 1e-16  # a logarithmic axis has no place for an exploitability of zero
+_HEADROOM = 1.3  # of the axis, above the highest point
 _BAND_POINTS = 200
 _STYLES = "-", "--", "-.", ":"  # so that colour alone does not tell the lines apart
 
@@ -30,7 +31,9 @@ class _Run(NamedTuple):
     unit: str = "steps"
 
 
-def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
+def plot_convergence(
+    solutions: Any, path: PathLike, over: Over = None, least: float | None = None
+) -> None:
     """Plot how exploitability fell, against steps and against time.
 
     A *run* is a result of `solve` with `curve=True`; a result of `train` in a small game; the file
@@ -43,6 +46,7 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
         path: The picture to write: .png, .svg or .pdf.
         over: "steps" or "seconds", for that panel alone. A curve then needs only that column and
             the exploitability. A solver's steps are its iterations.
+        least: The lowest exploitability to show, so that one exact solver leaves room for the rest.
 
     Returns:
         None.
@@ -56,6 +60,7 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
     from matplotlib.ticker import LogFormatter
 
     over = checked("over", over, Over)
+    least = checked("least", least, Annotated[float, Range(_LEAST_SHOWN)] | None)
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"expected the results of solve first, and then a path, not {brief(path)}")
     groups = _groups(solutions, over)
@@ -64,7 +69,7 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
     labels = {"steps": units, "seconds": "seconds of work"}
 
     shown = [over] if over else _COLUMNS
-    figure = Figure((2 + 4 * len(shown), 4), layout="constrained")
+    figure = Figure((3.5 + 4 * len(shown), 4), layout="constrained")
     (panels,) = figure.subplots(1, len(shown), sharey=True, squeeze=False)
     for panel, column in zip(panels, shown, strict=True):
         for number, (name, seeds) in enumerate(groups):
@@ -72,9 +77,14 @@ def plot_convergence(solutions: Any, path: PathLike, over: Over = None) -> None:
         panel.set(xscale="log", yscale="log", xlabel=labels[column])
         panel.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.2)))  # short labels
         panel.grid(alpha=0.3)
+    if least:
+        highest = max(run.curve[:, -1].max() for run in runs)
+        panels[0].set_ylim(least, _HEADROOM * max(highest, least))
     games = ", ".join(dict.fromkeys(run.game for run in runs if run.game))
     panels[0].set_ylabel("exploitability" + (games and f" in {games}"), parse_math=False)
-    legend = panels[0].legend(panels[0].get_lines(), [name for name, _ in groups])
+    names = [name for name, _ in groups]
+    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # where it hides no line
+    legend = panels[-1].legend(panels[-1].get_lines(), names, **beside)
     for text in legend.get_texts():
         text.set_parse_math(False)
     save_figure(figure, path)

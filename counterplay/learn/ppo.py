@@ -31,6 +31,9 @@ from counterplay.measure.rollouts import NO_ROW, Rollouts
 from counterplay.support.options import Range
 
 _AVERAGED = "averaged/"  # how the names of its arrays begin
+# The logarithm of a probability that no learning can raise. A compiled network gives such a one to
+# each action that does the same as another.
+_RULED_OUT = -1000
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Batch(NamedTuple):
     """An update's games, with a row for each observation."""
 
     observations: Tensor
-    masks: Tensor  # [row, action]
+    masks: Tensor  # [row, action]: the legal ones that the network can choose
     old: Tensor  # [row, action]: the logarithms of the policy that played
     gains: Tensor  # [row, action]: the sum of the advantages above 0,
     setbacks: Tensor  # and of those below
@@ -172,13 +175,14 @@ class PPO(PolicyLearner):
         gains = of_step[:, None] * merged.sums(scaled.clip(min=0))
         setbacks = of_step[:, None] * merged.sums(scaled.clip(max=0))
         weights = of_step * counts
-        return Batch(merged.observations, merged.masks, old, gains, setbacks, targets, weights)
+        masks = merged.masks * (old > _RULED_OUT)
+        return Batch(merged.observations, masks, old, gains, setbacks, targets, weights)
 
     def _losses(self, batch: Batch, share_done: float) -> dict[str, Tensor]:
         """Each is a sum over the steps."""
         clip = self.settings.clip
         new, values = self._outputs(batch.observations, batch.masks)
-        ratios = (new - batch.old).exp()
+        ratios = ((new - batch.old) * batch.masks).exp()
         gained = (
             ratios.clamp(max=1 + clip) * batch.gains + ratios.clamp(min=1 - clip) * batch.setbacks
         )

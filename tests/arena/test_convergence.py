@@ -30,6 +30,11 @@ def test_seeds_get_their_median_in_a_band_where_all_were_measured(panels):
     assert [text.get_text() for text in panel.get_legend().get_texts()] == ["_mine $x$"]
 
 
+def test_the_axis_can_stop_above_an_exact_solver(panels):
+    (panel,) = panels([(1, 2.0), (9, 1e-14)], over="steps", least=0.01)
+    assert panel.get_ylim() == pytest.approx((0.01, 2.6))
+
+
 def test_a_run_is_read_from_its_agent_or_its_folder(panels, tmp_path):
     run = cp.train("kuhn", "psro", out=tmp_path, rounds=2, iterations=1, check_games=2)
     solved = cp.solve("kuhn", iterations=5, curve=True)

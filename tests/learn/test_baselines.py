@@ -11,7 +11,7 @@ import torch
 
 import counterplay as cp
 from counterplay.core import storage
-from counterplay.learn import ppo, psro
+from counterplay.learn import mmd, ppo, psro
 from counterplay.learn.run_folder import EXPLOITABILITY, RunFolder
 from tests.helpers import slow
 
@@ -115,6 +115,17 @@ def test_the_barrier_keeps_a_bad_action_in_play(tmp_path):
         for barrier in (0, 0.1)
     ]
     assert folds_the_king[0] < 0.01 < folds_the_king[1]
+
+
+def test_no_loss_pulls_at_an_action_that_the_network_rules_out(tmp_path):
+    game = cp.load("puyo:first_pairs=RR,max_turns=1")
+    settings = mmd.Settings(network="compiled")
+    learner = mmd.MMD(game, settings, RunFolder(tmp_path, game, "", resume=False))
+    played = cp.rollouts(game, learner.latest_policy(), 4)
+    batch = learner._batch(played, slice(None))
+    assert (played.masks.sum(axis=1) == 22).all()
+    assert (batch.masks.sum(dim=1) == 11).all()  # the two puyos are alike
+    assert learner._losses(batch, 0)["penalty"] < 0.1 * batch.weights.sum()
 
 
 def test_merged_rows_give_the_gradient_of_the_papers_loss(tmp_path):
