@@ -28,7 +28,7 @@ quick-tests: .venv/.dev .venv/.browser
 stress: .venv/.dev .venv/.browser
 	$(PYTEST) -m slow
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(addprefix --ignore tests/,$(HIGH_LEVEL))
-	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/test_fuzz.py
+	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/fuzz
 	$(BIN)/pytest --quiet stress
 
 bench: .venv/.bench
