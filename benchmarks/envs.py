@@ -1,5 +1,6 @@
 """The speed of the faces, of starting up, and memory over a long run."""
 
+import itertools
 import random
 import resource
 import subprocess
@@ -13,7 +14,7 @@ from typing import Any
 import pettingzoo
 
 import counterplay as cp
-from benchmarks.timing import ROUNDS, Meter, Row, per_second, rate, versus
+from benchmarks.timing import ROUNDS, Meter, Row, counting, per_second, rate, versus
 
 BATCH = 1024
 
@@ -37,11 +38,64 @@ def aec_rate(env: Any) -> float:
     return rate(episode)
 
 
-def batched_rate(game: str) -> float:
-    """Steps per CPU second, with observations and masks for every seat, and choosing actions."""
-    env = cp.batch_env(game, BATCH, threads=1)
+class IdleEnv:
+    """The floor of an AEC env: it goes through the turns of a real game, and does no work."""
+
+    def __init__(self, game: str) -> None:
+        env = cp.aec_env(game)
+        env.reset(seed=0)
+        self._games = []
+        for _ in range(1000):
+            env.reset()
+            turns = []
+            for _ in env.agent_iter():
+                turns.append(env.last())
+                seen, _, is_over, _, _ = turns[-1]
+                env.step(None if is_over else random.choice(seen["action_mask"].nonzero()[0]))
+            self._games.append(turns)
+        self._coming = itertools.cycle(self._games)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._turns = next(self._coming)
+
+    def agent_iter(self) -> Iterator[str]:
+        for self._turn in self._turns:  # noqa: B020
+            yield "player_0"
+
+    def last(self) -> Any:
+        return self._turn
+
+    def step(self, action: int | None) -> None:
+        pass
+
+
+def aec_rows(game: str, their_id: str) -> Iterator[Row]:
+    theirs = partial(aec_rate, pettingzoo.make("aec", f"classic/{their_id}"))
+    yield versus(f"`{game}` through AEC", partial(aec_rate, cp.aec_env(game)), "PettingZoo", theirs)
+    floor = partial(aec_rate, IdleEnv(game))
+    yield versus("its floor, an env that does no work", floor, "PettingZoo", theirs)
+
+
+def batched_rate(game: str, mover_only: bool = False) -> float:
+    """Steps per CPU second, with observations and masks, and choosing actions."""
+    env = cp.batch_env(game, BATCH, threads=1, mover_only=mover_only)
     env.reset(seed=0)
     return rate(lambda: len(env.step(env.sample_actions()).rewards), clock=time.process_time)
+
+
+def filling_meter(game: str) -> Meter:
+    """The floor of a batched step: writing each number of its observations once."""
+    array = cp.batch_env(game, BATCH).reset().observations
+    return partial(rate, counting(lambda: array.fill(1), BATCH))
+
+
+def threads_row(game: str) -> Row:
+    def on(threads: int) -> Meter:
+        env = cp.batch_env(game, 4 * BATCH, threads=threads)
+        env.reset(seed=0)
+        return partial(rate, lambda: len(env.step(env.sample_actions()).rewards))
+
+    return versus(f"`{game}`, 4,096 games with `threads=2`", on(2), "one thread", on(1))
 
 
 def pgx_meter(name: str) -> Meter:
@@ -111,11 +165,13 @@ def memory_growth(steps: int) -> float:
 
 
 def run(arguments: Namespace) -> Iterator[Row]:
-    ours = partial(aec_rate, cp.aec_env("leduc"))
-    theirs = partial(aec_rate, pettingzoo.make("aec", "classic/leduc_holdem-v4"))
-    yield versus("Leduc through AEC", ours, "PettingZoo", theirs)
-    yield versus("Leduc batched", partial(batched_rate, "leduc"), "pgx", pgx_meter("leduc_holdem"))
+    yield from aec_rows("leduc", "leduc_holdem-v4")
+    pgx = pgx_meter("leduc_holdem")
+    yield versus("Leduc batched", partial(batched_rate, "leduc"), "pgx", pgx)
+    yield versus("the same with `mover_only`", partial(batched_rate, "leduc", True), "pgx", pgx)
+    yield versus("its floor, filling the array", filling_meter("leduc"), "pgx", pgx)
     yield Row("NoGo batched", per_second(batched_rate("nogo")))
+    yield threads_row("nogo")
     for opponent in "random", "cfr+":
         work = f"Leduc vector env against `{opponent}`"
         yield Row(work, per_second(vector_rate("leduc", opponent)))

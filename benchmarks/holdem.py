@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pettingzoo
 
 import counterplay as cp
-from benchmarks.envs import aec_rate, batched_rate
-from benchmarks.timing import Row, per_second, seconds_for, versus
+from benchmarks.envs import aec_rows, batched_rate, filling_meter
+from benchmarks.timing import Row, seconds_for, versus
 from counterplay.envs.holdem.cards import set_of
 from counterplay.envs.holdem.evaluator import CATEGORIES, CATEGORY_SHIFT, _tables, evaluate
 from counterplay.kernels.jit import Array
+
+SIX = "nolimit-holdem:players=6"
 
 
 @cp.kernel
@@ -37,11 +38,12 @@ def count_all_hands() -> Array:
 
 
 def run(arguments: Namespace) -> Iterator[Row]:
-    for name, their_id in ("limit", "texas_holdem-v4"), ("nolimit", "texas_holdem_no_limit-v6"):
-        ours = partial(aec_rate, cp.aec_env(f"{name}-holdem"))
-        theirs = partial(aec_rate, pettingzoo.make("aec", f"classic/{their_id}"))
-        yield versus(f"`{name}-holdem` through AEC", ours, "PettingZoo", theirs)
-    for spec in "limit-holdem", "nolimit-holdem", "nolimit-holdem:players=6":
-        yield Row(f"`{spec}` batched", per_second(batched_rate(spec)))
+    yield from aec_rows("limit-holdem", "texas_holdem-v4")
+    yield from aec_rows("nolimit-holdem", "texas_holdem_no_limit-v6")
+    for spec in "limit-holdem", "nolimit-holdem", SIX:
+        batched = partial(batched_rate, spec)
+        yield versus(f"`{spec}` batched", batched, "filling the array", filling_meter(spec))
+    mover_only = partial(batched_rate, SIX, mover_only=True)
+    yield versus("the same with `mover_only`", mover_only, "all seats", partial(batched_rate, SIX))
     yield Row("all 133,784,560 seven-card hands", f"{seconds_for(count_all_hands):.2f} s")
     yield Row("building the evaluator's tables", f"{1000 * seconds_for(_tables):.1f} ms")

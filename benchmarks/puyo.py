@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 import counterplay as cp
-from benchmarks.envs import BATCH, batched_rate
+from benchmarks.envs import batched_rate, filling_meter
 from benchmarks.timing import Row, counting, per_second, rate, versus
 from counterplay import contract
 from counterplay.core import moves
@@ -68,6 +68,5 @@ def run(arguments: Namespace) -> Iterator[Row]:
     turns = rate(lambda: play_turns(game.rules, states, stream, STEPS))
     yield Row("Puyo turns, without observations", per_second(turns))
 
-    array = np.empty((BATCH, 2, *game.observation_shape), np.float32)
-    filling = partial(rate, counting(lambda: array.fill(1), BATCH))
-    yield versus("Puyo batched", partial(batched_rate, "puyo"), "filling the array", filling)
+    batched = partial(batched_rate, "puyo")
+    yield versus("Puyo batched", batched, "filling the array", filling_meter("puyo"))

@@ -144,7 +144,7 @@ def sb3_vec_env(game: GameLike, num_envs: int = 1, **settings: Any) -> "SeatVecE
     return SeatVecEnv(game, num_envs, **settings)
 
 
-def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Agent:
+def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Any:
     """Train an agent by self-play, in rounds, keeping the run in a folder. Imports torch.
 
     Args:
@@ -156,11 +156,12 @@ def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Agen
             settings, and the limits then count what it has already had. `settings` is a TOML
             file of the learner's settings, which keywords override. `ray` is the address of a
             Ray cluster to play on. `progress` says whether to show progress; by default, only on
-            a terminal.
+            a terminal. `seeds=[0, 1, 2]` makes a run for each, side by side, in `out/seed-0` and
+            so on.
 
     Returns:
-        The trained agent. Its `history` has each round's figures, and `str(agent)` is the path of
-        its file, which `cp.agent` opens.
+        The trained agent, or with `seeds` a list of them. Its `history` has each round's figures,
+        and `str(agent)` is the path of its file, which `cp.agent` opens.
 
     Raises:
         Interrupted: After Ctrl-C. Its `partial` is the agent of the last finished round.
@@ -170,9 +171,10 @@ def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Agen
         >>> [record["games"] for record in agent.history]
         [8, 16]
     """
-    from counterplay.learn import training
+    from counterplay.learn import seeds, training
 
-    return training.train(training.learner_named(algorithm), game, **settings)
+    trainer = seeds.train_seeds if "seeds" in settings else training.train
+    return trainer(training.learner_named(algorithm), game, **settings)
 
 
 catalog.register_all()

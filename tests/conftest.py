@@ -11,8 +11,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
 @pytest.fixture
-def ray_address(tmp_path_factory, monkeypatch):
-    """A Ray instance on loopback. Left to itself, Ray would look for a route out, and without a
+def local_ray(tmp_path_factory, monkeypatch):
+    """Ray, kept to loopback. Left to itself, it would look for a route out, and without a
     cluster's description it would ask the clouds' metadata addresses where it runs."""
     from counterplay.kernels.cache import cache_dir
 
@@ -22,7 +22,12 @@ def ray_address(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home := tmp_path_factory.getbasetemp()))  # it keeps a token here
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     ray = pytest.importorskip("ray")
-    try:
-        yield ray.init("local", num_cpus=1, include_dashboard=False).address_info["address"]
-    finally:
-        ray.shutdown()
+    yield ray
+    ray.shutdown()
+
+
+@pytest.fixture
+def ray_address(request, local_ray):
+    gpus = getattr(request, "param", 0)  # which Ray only counts
+    started = local_ray.init("local", num_cpus=1, num_gpus=gpus, include_dashboard=False)
+    return started.address_info["address"]

@@ -9,7 +9,8 @@ from counterplay.arena.guard import Call
 from counterplay.arena.journal import Answer, Transcript, transcripts_in
 from counterplay.arena.lineup import Lineup, Records, Task
 from counterplay.arena.pairing import Pairing
-from counterplay.arena.parcel import GlobalDice, Parcel
+from counterplay.core.parcel import GlobalDice, Parcel
+from counterplay.core.registry import load
 from counterplay.support.errors import ForfeitError
 from counterplay.support.executors.base import Lost
 from counterplay.support.executors.black_box import BlackBox
@@ -35,6 +36,11 @@ def with_game(result: Any, game: Any) -> Any:
     return replace(result, game=game) if isinstance(result, Pairing) else result
 
 
+def _make_agents(lineup: Lineup) -> None:
+    load(lineup.game)
+    assert lineup.agents
+
+
 class Player:
     """The work of a worker: it plays attempts."""
 
@@ -43,7 +49,8 @@ class Player:
 
     @cached_property
     def lineup(self) -> Lineup:
-        return self._parcel.unpacked()
+        lineup: Lineup = self._parcel.unpacked(check=_make_agents)
+        return lineup
 
     def __call__(self, attempt: Attempt) -> Any:
         lineup = self.lineup

@@ -1,15 +1,14 @@
 """`Venue`: where a lineup's tasks are played, which is in workers or in this process."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from counterplay.arena.alarms import can_ring
 from counterplay.arena.attempts import Attempt, ClusterPlayer, Judge, Player, with_game
 from counterplay.arena.lineup import Lineup, Task
-from counterplay.arena.parcel import CannotUnpackError, GlobalDice, Parcel, pickles_of
-from counterplay.support.executors.base import Executor, Here, Results
-from counterplay.support.executors.cluster import OnRay
-from counterplay.support.executors.processes import InProcesses
+from counterplay.core.errands import executor_for
+from counterplay.core.parcel import CannotUnpackError, GlobalDice, Parcel, pickles_of
+from counterplay.support.executors.base import Here, Results
 from counterplay.support.executors.worker import CannotStartError
 from counterplay.support.interrupts import Interrupted
 
@@ -27,7 +26,7 @@ class Venue:
         self._left_behind: dict[int, str] = {}  # by place: why that agent cannot be sent
         self._exposed: dict[int, str] = {}  # likewise, for users' agents that have played here
         self._player: Player | None = None
-        self._executor: Executor = OnRay(ray, workers) if ray else InProcesses(workers)
+        self._executor = executor_for(workers, ray)
         self.count = self._executor.count
         self._is_parallel = self._is_on_ray or self.count > 1
         # A lone worker takes the place of this process, so it goes on with its random numbers.
@@ -74,15 +73,18 @@ class Venue:
     def _pack(self) -> None:
         """Pack the lineup, without the agents that cannot be pickled."""
         try:
-            parcel = Parcel(self._lineup)
+            parcel = self._parcel_without(())
         except Exception:
             self._find_who_cannot_travel()
             try:
-                parcel = Parcel(self._lineup, self._left_behind)
+                parcel = self._parcel_without(self._left_behind)
             except Exception as error:  # it is the game
                 self._leave_all_behind(error)
                 return
         self._player = ClusterPlayer(parcel) if self._is_on_ray else Player(parcel)
+
+    def _parcel_without(self, places: Collection[int]) -> Parcel:
+        return Parcel(self._lineup.for_travel(places), self._lineup.game)
 
     def _find_who_cannot_travel(self) -> None:
         for place, source in enumerate(self._lineup.sources):

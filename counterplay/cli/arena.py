@@ -17,6 +17,7 @@ from counterplay.cli.common import (
     AgentArgument,
     AsJson,
     GameArgument,
+    Ray,
     Seed,
     name_and_agent,
     run_then_report,
@@ -131,9 +132,7 @@ def tournament(
     seed: Seed = 0,
     timeout: Timeout = 10,
     workers: Annotated[int | None, typer.Option(help="Processes; one for each core.")] = None,
-    ray: Annotated[
-        str | None, typer.Option(help="Play on the Ray cluster at this address.")
-    ] = None,
+    ray: Ray = None,
     log: Annotated[Path | None, typer.Option(help="Log every game in this file.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the log.")] = False,
     out: Out = None,

@@ -18,6 +18,7 @@ from counterplay.support.interrupts import Interrupted
 GameArgument = Annotated[str, typer.Argument(help="A game's spec, such as nogo:layout=hollow12.")]
 AgentArgument = Annotated[str, typer.Argument(help="A spec, a file or py:module.function.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Ray = Annotated[str | None, typer.Option(help="Work on the Ray cluster at this address.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 T = TypeVar("T")

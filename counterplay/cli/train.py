@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from counterplay.cli.common import AsJson, GameArgument, run_then_report, show
+from counterplay.cli.common import AsJson, GameArgument, Ray, run_then_report, show
 from counterplay.core.registry import LEARNERS
 from counterplay.support.errors import brief, unknown
 from counterplay.support.options import parameters
@@ -28,25 +28,41 @@ def command(
     rounds: Annotated[int | None, typer.Option(help="In all.")] = None,
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
-    ray: Annotated[
-        str | None, typer.Option(help="Play on the Ray cluster at this address.")
+    ray: Ray = None,
+    seeds: Annotated[
+        str | None, typer.Option(help="Such as 0+1+2: a run for each, side by side.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train by self-play. Any setting is a flag too, such as --device cuda or --simulations 64."""
     from counterplay.learn import training  # which imports torch
+    from counterplay.learn.seeds import train_seeds
 
     learner = training.learner_named(algorithm)
     options = _settings(context.args, learner.name.lower(), learner.Options)
     options |= {"settings": settings, "resume": resume, "ray": ray, "progress": True}
 
     def report(agent: Any) -> None:
-        last = agent.history[-1] if agent.history else {}
-        figures = [f"{name:42}{value:12.3f}" for name, value in last.items()]
-        lines = [f"round {len(agent.history)}", *figures, f"saved {agent}"]
-        show(as_json, {"checkpoint": str(agent), "history": agent.history}, "\n".join(lines))
+        show(as_json, _summary(agent), _last_round(agent))
 
-    run_then_report(lambda: training.train(learner, game, out, minutes, rounds, **options), report)
+    def report_all(agents: list[Any]) -> None:
+        show(as_json, {"runs": [*map(_summary, agents)]}, "\n\n".join(map(_last_round, agents)))
+
+    run = game, out, minutes, rounds
+    if seeds is None:
+        run_then_report(lambda: training.train(learner, *run, **options), report)
+    else:
+        run_then_report(lambda: train_seeds(learner, *run, seeds=seeds, **options), report_all)
+
+
+def _summary(agent: Any) -> dict[str, Any]:
+    return {"checkpoint": str(agent), "history": agent.history}
+
+
+def _last_round(agent: Any) -> str:
+    last = agent.history[-1] if agent.history else {}
+    figures = [f"{name:42}{value:12.3f}" for name, value in last.items()]
+    return "\n".join([f"round {len(agent.history)}", *figures, f"saved {agent}"])
 
 
 def _settings(words: list[str], learner: str, settings_class: type) -> dict[str, Any]:

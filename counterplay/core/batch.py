@@ -56,7 +56,7 @@ class Batch:
             return self._checked_exact(actions[0], strict)
         array = self._as_array(actions, columns)
         game = self.game
-        refused = lanes.first_refused(game.rules, self.lanes, array, game.num_actions, strict)
+        refused = game.call(lanes.first_refused, self.lanes, array, game.num_actions, strict)
         if refused >= 0:
             lane, seat = divmod(refused, game.num_players)
             self._refuse(lane, seat, int(array[lane, min(seat, columns - 1)]))

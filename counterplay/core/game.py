@@ -15,6 +15,7 @@ from counterplay.core.hidden_moves import hides_moves
 from counterplay.core.limits import Limits, with_limits
 from counterplay.core.moves import forfeit_return
 from counterplay.core.state import Move, State, whole_number
+from counterplay.kernels.bound import Bound
 from counterplay.kernels.jit import Array, Record, Rules, compiled_for
 from counterplay.support import spec
 from counterplay.support.errors import IllegalActionError, brief
@@ -187,6 +188,11 @@ class Game:
         except KeyError:
             compiled = self._compiled[kernel] = compiled_for(kernel, self.rules, *args)
         return compiled(self.rules, *args)
+
+    def bound(self, *arrays: Array) -> Bound:
+        """The rules and a state's arrays, for the kernels of `State`."""
+        compiled = self._compiled
+        return Bound((self.rules, *arrays), compiled)
 
     @cached_property
     def _compiled(self) -> dict[Any, Any]:

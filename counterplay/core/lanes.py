@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core import contract, moves
-from counterplay.core.contract import MAX_PLAYERS, TERMINAL
+from counterplay.core.contract import EVERYONE, MAX_PLAYERS, TERMINAL
 from counterplay.core.game import Game
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, Record, Rules, kernel
@@ -67,6 +67,14 @@ def restart(rules: Rules, state: Record, slot: Record) -> None:
 
 
 @kernel(inline=True)
+def movers(turn: int, players: int) -> range:
+    """The seats to move. A processor guesses this loop's length better than which seat moves."""
+    count = players if turn == EVERYONE else int(turn >= 0)
+    first = max(turn, 0)
+    return range(first, first + count)
+
+
+@kernel(inline=True)
 def is_asked(slot: Record, seat: int) -> bool:
     return moves.is_to_move(slot.turn, seat) and not slot.answered >> seat & 1
 
@@ -92,7 +100,7 @@ def run(rules: Rules, lanes: Lanes, lane: int) -> None:
     slot = lanes.slots[lane]
     while slot.turn != TERMINAL:
         waiting = False
-        for seat in range(lanes.players):
+        for seat in movers(slot.turn, lanes.players):
             if is_asked(slot, seat):
                 if slot.owner[seat] == AT_RANDOM:
                     _take(slot, seat, moves.random_action(rules, state, seat, slot.dice))
@@ -188,6 +196,14 @@ def answer_questions(rules: Rules, lanes: Lanes, asked: Array, actions: Array) -
         run(rules, lanes, lane)
 
 
+@kernel(inline=True)
+def _are_all_below(numbers: Array, limit: int) -> bool:
+    most = np.uint64(0)
+    for index in range(len(numbers)):
+        most = max(most, np.uint64(numbers[index]))  # which makes a negative one huge
+    return bool(most < np.uint64(limit))
+
+
 @kernel
 def first_refused(rules: Rules, lanes: Lanes, actions: Array, count: int, strict: bool) -> int:
     """The first lane * players + seat whose caller's action is no action, or -1.
@@ -195,9 +211,11 @@ def first_refused(rules: Rules, lanes: Lanes, actions: Array, count: int, strict
     `actions` has a column for each seat, or one for whoever moves. If `strict`, an action must
     be legal too.
     """
+    if not strict and _are_all_below(flat(actions), count):
+        return -1
     for lane in range(len(actions)):
         slot = lanes.slots[lane]
-        for seat in range(lanes.players):
+        for seat in movers(slot.turn, lanes.players):
             if is_asked(slot, seat) and slot.owner[seat] == CALLER:
                 action = actions[lane, min(seat, actions.shape[1] - 1)]
                 if not 0 <= action < count or (
@@ -211,7 +229,7 @@ def first_refused(rules: Rules, lanes: Lanes, actions: Array, count: int, strict
 def take_callers_actions(rules: Rules, lanes: Lanes, lane: int, actions: Array) -> None:
     """Answer for the caller's seats, from actions that `first_refused` let pass, and play on."""
     slot = lanes.slots[lane]
-    for seat in range(lanes.players):
+    for seat in movers(slot.turn, lanes.players):
         if is_asked(slot, seat) and slot.owner[seat] == CALLER:
             action = actions[lane, min(seat, actions.shape[1] - 1)]
             answer(rules, lanes.states[lane], slot, seat, action)

@@ -10,11 +10,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from counterplay.core import contract, moves
-from counterplay.core.contract import ACTION_BITS, CHANCE, EVERYONE, MAX_ACTIONS, TERMINAL
+from counterplay.core.contract import (
+    ACTION_BITS,
+    CHANCE,
+    EVERYONE,
+    MAX_ACTIONS,
+    MAX_PLAYERS,
+    TERMINAL,
+)
 from counterplay.core.guards import BrokenContractError
-from counterplay.core.view import View, observation_of
+from counterplay.core.view import View
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, Record, Rules, kernel
+from counterplay.kernels.memory import flat
 from counterplay.support.errors import IllegalActionError, OutOfRangeError, brief
 
 if TYPE_CHECKING:
@@ -33,11 +41,16 @@ class Exact(int):
 _NOTHING, _START, _MOVE, _OUTCOME = range(4)
 
 
+_FLOAT32 = np.dtype(np.float32)
+_Parts = tuple[Rules, Array, Array, Array, Array]  # as `State._bind` lists them
+# [turn]: the seats that must act, unless it is EVERYONE.
+_MOVERS = {CHANCE: (), TERMINAL: ()} | {seat: (seat,) for seat in range(MAX_PLAYERS)}
+
+
 @kernel
-def _advance(
-    rules: Rules, data: Array, event: int, value: int, stream: Array, masks: Array, returns: Array
-) -> int:
+def _advance(parts: _Parts, event: int, value: int) -> int:
     """Apply an event, draw chance unless `stream` is empty, and report on the new position."""
+    rules, data, stream, masks, returns = parts
     state = data[0]
     if event == _START:
         moves.restart(rules, state)
@@ -46,11 +59,18 @@ def _advance(
     elif event == _OUTCOME:
         contract.apply_chance(rules, state, value)
     turn = moves.settle(rules, state, stream) if len(stream) else contract.turn(rules, state)
-    masks[:] = 0
+    flat(masks)[:] = 0
     for seat in range(len(returns)):
         moves.write_mask(rules, state, turn, seat, masks[seat])
         returns[seat] = contract.payoff(rules, state, seat)
     return turn
+
+
+@kernel
+def _observe(parts: _Parts, seat: int, out: Array) -> None:
+    rules, data, _, _, _ = parts
+    flat(out)[:] = 0
+    contract.observe(rules, data[0], seat, flat(out))
 
 
 @kernel
@@ -79,6 +99,11 @@ def whole_number(value: Any, what: str, count: int) -> int:
             f"{what} {brief(value)} is out of range; choose from 0 to {count - 1}"
         )
     return value
+
+
+def _packed(actions: Move) -> int:
+    """The move of a turn in which everyone acts."""
+    return sum(action << ACTION_BITS * seat for seat, action in enumerate(actions))
 
 
 def own_moves(played: Sequence[Move], turns: Sequence[int], seat: int) -> tuple[Move, ...]:
@@ -132,7 +157,21 @@ class State:
         self._stream = stream  # empty when chance is explicit
         self._masks = np.zeros((game.num_players, game.num_actions), np.int8)
         self._returns = np.zeros(game.num_players)
+        self._bind()
         self._apply(event, 0)
+
+    def _bind(self) -> None:
+        self._bound = self.game.bound(self._data, self._stream, self._masks, self._returns)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_bound"}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """With arrays of its own, which a shallow copy or a read-only buffer would not give it."""
+        vars(self).update(attributes)
+        for name in ("_data", "_stream", "_masks", "_returns"):
+            setattr(self, name, attributes[name].copy())
+        self._bind()
 
     @classmethod
     def new(cls, game: Game, seed: int | None, explicit_chance: bool) -> State:
@@ -147,15 +186,10 @@ class State:
         self._apply(_START, 0)
 
     def _apply(self, event: int, value: int) -> None:
-        self._turn = turn = self.game.call(
-            _advance, self._data, event, value, self._stream, self._masks, self._returns
-        )
+        self._turn = turn = self._bound.call(_advance, event, value)
         self._before = self.returns
         self.returns = tuple(self._returns.tolist())
-        if turn == EVERYONE:
-            self.to_move = tuple(range(len(self.returns)))
-        else:
-            self.to_move = (turn,) if turn >= 0 else ()
+        self.to_move = tuple(range(len(self.returns))) if turn == EVERYONE else _MOVERS[turn]
 
     @property
     def is_terminal(self) -> bool:
@@ -181,7 +215,12 @@ class State:
         return self._data.copy()[0]
 
     def observation(self, seat: int) -> Array:
-        return observation_of(self.game, self._data, whole_number(seat, "seat", len(self.returns)))
+        return self._observation(whole_number(seat, "seat", len(self.returns)))
+
+    def _observation(self, seat: int) -> Array:
+        out = np.empty(self.game.observation_shape, _FLOAT32)
+        self._bound.call(_observe, seat, out)
+        return out
 
     def action_mask(self, seat: int) -> Array:
         """1 for each of the seat's legal actions, as int8; all 0 off turn."""
@@ -244,12 +283,11 @@ class State:
 
     def _commit(self, actions: Move) -> None:
         """Play a turn of actions that `checked_action` has let pass."""
-        move = 0
-        for action in actions[::-1]:
-            move = move << ACTION_BITS | action
-        if self.game.is_guarded and len(self.played) >= self.game.max_length:
-            raise BrokenContractError(f"a game is longer than max_length, {self.game.max_length}")
-        if self.game.has_hidden_moves:
+        game = self.game
+        move = actions[0] if len(actions) == 1 else _packed(actions)
+        if len(self.played) >= game.max_length and game.is_guarded:
+            raise BrokenContractError(f"a game is longer than max_length, {game.max_length}")
+        if game.has_hidden_moves:
             self._turns += (self._turn,)
         self._apply(_MOVE, move)
         self.played += (actions,)
@@ -360,10 +398,7 @@ class State:
             >>> state.history
             ()
         """
-        twin = copy.copy(self)
-        for name in ("_data", "_stream", "_masks", "_returns"):
-            setattr(twin, name, getattr(self, name).copy())
-        return twin
+        return copy.copy(self)
 
     def __str__(self) -> str:
         return self.game.text(self._data[0])

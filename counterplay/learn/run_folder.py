@@ -29,6 +29,10 @@ _IN_EVERY_RECORD = {"minutes", "games", ELO}  # each builds on those of earlier 
 _PANELS_A_ROW = 3
 
 
+def history_in(checkpoint: Path) -> list[Record]:
+    return storage.header_of(checkpoint)["info"]["history"]
+
+
 class RunFolder:
     """Nothing is written until the first `save`, so a refused run leaves no trace."""
 
@@ -79,7 +83,7 @@ class RunFolder:
 
     def saved_history(self) -> list[Record]:
         """The checkpoint's history, which after Ctrl-C may be a round behind `history`."""
-        return storage.header_of(self.checkpoint)["info"]["history"]
+        return history_in(self.checkpoint)
 
     def log_last_round(self) -> None:
         """Give its figures to TensorBoard, in place of any that a lost round has left."""

@@ -1,6 +1,7 @@
 """The loop that trains any learner: settle the settings, then play, learn, check and save."""
 
 import contextlib
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -44,13 +45,24 @@ def train(
 
     Keywords override the TOML file `settings`, and that overrides a resumed run's own.
     """
-    game = load(game)
-    folder = RunFolder(out, game, learner_class.kind, resume)
-    limits = _limits(minutes, rounds)
+    limits = limits_of(minutes, rounds)
     if settings:
         options = read_settings(settings) | options
-    chosen = _settled(learner_class, game, folder, options)
+    with opened_run(learner_class, load(game), out, resume, options, ray) as run:
+        return run_then_finish(lambda: run.train(limits, progress), run.saved_agent)
 
+
+@contextlib.contextmanager
+def opened_run(
+    learner_class: type[Learner],
+    game: Game,
+    out: PathLike,
+    resume: bool,
+    options: dict[str, Any],
+    ray: str | None = None,
+) -> Iterator["Run"]:
+    folder = RunFolder(out, game, learner_class.kind, resume)
+    chosen = _settled(learner_class, game, folder, options)
     with contextlib.ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng(devices=[]))  # leave the caller's dice alone
         stack.callback(folder.close)
@@ -59,11 +71,10 @@ def train(
         stack.callback(learner.close)
         if ray:
             learner.use_ray(ray)
-        run = _Run(learner)
-        return run_then_finish(lambda: run.train(limits, progress), run.saved_agent)
+        yield Run(learner)
 
 
-def _limits(minutes: float | None, rounds: int | None) -> Limits:
+def limits_of(minutes: float | None, rounds: int | None) -> Limits:
     minutes = checked("minutes", minutes, Seconds | None)
     rounds = checked("rounds", rounds, Count | None)
     if not (minutes or rounds):
@@ -98,7 +109,7 @@ def _settled(learner: type[Learner], game: Game, folder: RunFolder, given: dict[
     return built(learner.name.lower(), learner.Options, options)
 
 
-class _Run:
+class Run:
     """From the moment that it is made, its folder has a checkpoint."""
 
     def __init__(self, learner: Learner) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -9,6 +10,7 @@ from typing import Any, Self
 
 _QUIET_SECONDS = 0.5  # quick work shows nothing
 _LOG_SECONDS = 10.0
+_WATCH_SECONDS = 1.0
 
 Listener = Callable[[float | None, str], None]  # of the share done, if that is known, and a note
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -49,6 +51,24 @@ class Progress:
             amount = f"{done:,.0f} " * (done > 0)
             amount = f"{min(done / self._total, 1):.0%} " if self._total else amount
             print(f"{self._label}: {amount}{note}".rstrip(), file=sys.stderr, flush=True)
+
+    @contextlib.contextmanager
+    def following(self, look: Callable[[], tuple[float, str]]) -> Iterator[None]:
+        """For work that is done elsewhere: ask now and then what is done, and for a note."""
+        is_over = threading.Event()
+
+        def watch() -> None:
+            while self._show and not is_over.wait(_WATCH_SECONDS):
+                self.update(*look())
+
+        watcher = threading.Thread(target=watch, name="progress", daemon=True)
+        with self:
+            watcher.start()
+            try:
+                yield
+            finally:
+                is_over.set()
+                watcher.join()
 
     def _draw(self, done: float, note: str) -> None:
         from rich import console, progress

@@ -14,11 +14,14 @@ from counterplay.envs.faces import common
 from counterplay.envs.faces.common import Illegal, RenderMode
 from counterplay.kernels.jit import Array, Rules, kernel
 from counterplay.kernels.memory import flat
+from counterplay.support.options import checked
 from counterplay.support.threads import in_slices
 
 
 class BatchStep(NamedTuple):
     """What a batched env returns. Where a game has ended, the first three show the next one.
+
+    With `mover_only`, the first two are the mover's, and have no axis for the seat.
 
     Attributes:
         observations: [env, seat, ...] float32, what each seat sees.
@@ -47,6 +50,7 @@ def _step(rules: Rules, games: Lanes, actions: Array, out: BatchStep, first: int
 
     Each game is in a lane of its own. With no actions, this only observes.
     """
+    has_all_seats = out.observations.shape[1] > 1
     for lane in range(first, end):
         state = games.states[lane]
         slot = games.slots[lane]
@@ -60,11 +64,13 @@ def _step(rules: Rules, games: Lanes, actions: Array, out: BatchStep, first: int
                 lanes.restart(rules, state, slot)
 
         flat(out.observations[lane])[:] = 0  # faster in one piece than seat by seat
-        flat(out.action_masks[lane])[:] = 0
-        for seat in range(games.players):
-            contract.observe(rules, state, seat, flat(out.observations[lane, seat]))
-            moves.write_mask(rules, state, slot.turn, seat, out.action_masks[lane, seat])
-            out.to_move[lane, seat] = moves.is_to_move(slot.turn, seat)
+        for place in range(out.observations.shape[1]):
+            seat = place if has_all_seats else max(slot.turn, 0)
+            contract.observe(rules, state, seat, flat(out.observations[lane, place]))
+        for seat in lanes.movers(slot.turn, games.players):
+            mask = out.action_masks[lane, seat if has_all_seats else 0]
+            moves.write_mask(rules, state, slot.turn, seat, mask)
+            out.to_move[lane, seat] = True
 
 
 @kernel
@@ -72,9 +78,8 @@ def _sample(rules: Rules, games: Lanes, actions: Array) -> None:
     for lane in range(len(actions)):
         state = games.states[lane]
         slot = games.slots[lane]
-        for seat in range(games.players):
-            if moves.is_to_move(slot.turn, seat):
-                actions[lane, seat] = moves.random_action(rules, state, seat, slot.dice)
+        for seat in lanes.movers(slot.turn, games.players):
+            actions[lane, seat] = moves.random_action(rules, state, seat, slot.dice)
 
 
 class BatchEnv(common.Face):
@@ -87,6 +92,8 @@ class BatchEnv(common.Face):
         render_mode: "ansi" for text, "rgb_array" for pictures, or "human" to print.
         threads: By default one for a small batch, and all cores for a big one. It never changes
             a result.
+        mover_only: Whether observations and masks are only the mover's, as [env, ...]. That is
+            quicker, and needs a game in which one seat moves at a time.
         **options: The game's options.
 
     Attributes:
@@ -102,6 +109,7 @@ class BatchEnv(common.Face):
     """
 
     metadata = common.metadata()
+    _mover_only = False
 
     def __init__(
         self,
@@ -110,9 +118,13 @@ class BatchEnv(common.Face):
         illegal: Illegal = "forfeit",
         render_mode: RenderMode = None,
         threads: int | None = None,
+        mover_only: bool = False,
         **options: Any,
     ) -> None:
         self._configure(game, illegal, render_mode, options)
+        self._mover_only = checked("mover_only", mover_only, bool)
+        if self._mover_only and self.game.simultaneous:
+            raise ValueError(f"all seats move at once in {self.game.spec}, so leave out mover_only")
         self._batch = Batch(self.game, num_envs, threads)
         self.num_envs = self._batch.size
         self._running = False
@@ -175,7 +187,7 @@ class BatchEnv(common.Face):
             (4, 2)
         """
         actions = np.zeros((self.num_envs, self.game.num_players), np.int64)
-        _sample(self.game.rules, self._live.lanes, actions)
+        self.game.call(_sample, self._live.lanes, actions)
         return actions
 
     def view(self, env: int, seat: int) -> View:
@@ -223,13 +235,16 @@ class BatchEnv(common.Face):
         game = self.game
         batch = self._batch
         by_seat = (self.num_envs, game.num_players)
+        shown = (self.num_envs, 1) if self._mover_only else by_seat
         out = BatchStep(
-            observations=np.empty((*by_seat, *game.observation_shape), np.float32),
-            action_masks=np.empty((*by_seat, game.num_actions), np.int8),
-            to_move=np.empty(by_seat, bool),
+            observations=np.empty((*shown, *game.observation_shape), np.float32),
+            action_masks=np.zeros((*shown, game.num_actions), np.int8),
+            to_move=np.zeros(by_seat, bool),
             rewards=np.zeros(by_seat, np.float32),
             terminated=np.zeros(self.num_envs, bool),
             illegal_action=np.zeros(by_seat, bool),
         )
-        in_slices(_step, batch.size, batch.threads, game.rules, batch.lanes, actions, out)
+        in_slices(game.call, batch.size, batch.threads, _step, batch.lanes, actions, out)
+        if self._mover_only:
+            return BatchStep(out.observations[:, 0], out.action_masks[:, 0], *out[2:])
         return out

@@ -11,7 +11,7 @@ from pettingzoo.utils.env import AECIterable
 
 from counterplay.core.registry import GameLike
 from counterplay.core.state import State
-from counterplay.core.view import View, observation_of
+from counterplay.core.view import View
 from counterplay.envs.faces import common
 from counterplay.envs.faces.common import Illegal, RenderMode
 from counterplay.kernels.jit import Array
@@ -138,8 +138,7 @@ class _Table(common.Face):
         return self._seats[agent]
 
     def _begin(self, seed: int | None) -> None:
-        has_played = "_state" in vars(self)
-        if seed is None and has_played:
+        if seed is None and "_state" in vars(self):
             self._state.restart()
         else:
             self._state = self.game.new_state(common.folded_seed(seed))
@@ -233,6 +232,8 @@ class AECFace(_Table, AECEnv):
         {'player_0': 1.0, 'player_1': -1.0}
     """
 
+    _shown: dict[str, dict[str, Any]]  # the infos that have been asked for since the last step
+
     # A step costs little more than its Python calls, so `last` and `step` make few, and the dicts
     # are rebuilt only when they change.
 
@@ -252,11 +253,17 @@ class AECFace(_Table, AECEnv):
         """
         self._begin(seed)
         self._pending: tuple[int | None, ...] = ()  # the actions so far of a simultaneous turn
-        self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = self.terminations.copy()
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = self.rewards.copy()
+        nobody, nothing = self._blanks
+        self.terminations = nobody.copy()
+        self.truncations = nobody.copy()
+        self.rewards = nothing.copy()
+        self._cumulative_rewards = nothing.copy()
         self._select()
+
+    @cached_property
+    def _blanks(self) -> tuple[dict[str, bool], dict[str, float]]:
+        """To be copied, which is quicker than making them."""
+        return dict.fromkeys(self.possible_agents, False), dict.fromkeys(self.possible_agents, 0.0)
 
     def agent_iter(self, max_iter: int = 2**63) -> _Turns:
         """Go through the turns of a game, for a loop that steps once in each.
@@ -298,29 +305,27 @@ class AECFace(_Table, AECEnv):
         agent = self.agent_selection
         seat = self._seats[agent]
         mask = state._masks[seat] if self._movers else self._no_actions
-
         seen = None
         if observe:
-            observation = observation_of(self.game, state._data, seat)
-            seen = {"observation": observation, "action_mask": mask.copy()}
-        if "infos" in self.__dict__:
-            info = self.infos[agent]
-        else:
-            info = self._info(seat, mask.copy())
-            self._shown = {agent: info}
+            seen = {"observation": state._observation(seat), "action_mask": mask.copy()}
+        shown = self._shown
+        if agent not in shown:
+            shown[agent] = self._info(seat, mask.copy())
         reward = self._cumulative_rewards[agent]
-        return seen, reward, self.terminations[agent], self.truncations[agent], info
+        return seen, reward, self.terminations[agent], self.truncations[agent], shown[agent]
 
-    @cached_property
+    @property
     def infos(self) -> dict[str, dict[str, Any]]:
         """Every player's info. It is made only when asked for, and kept until the next step."""
         if not self.agents:
             return {}
-        return self._infos(self.agents) | self._shown
+        if any(agent not in self._shown for agent in self.agents):
+            self._shown = self._infos(self.agents) | self._shown
+        return self._shown
 
-    def _forget_infos(self) -> None:
-        self.__dict__.pop("infos", None)
-        self._shown = {}  # the info that `last` made, without the others
+    @infos.setter
+    def infos(self, infos: dict[str, dict[str, Any]]) -> None:
+        self._shown = infos
 
     def step(self, action: Any) -> None:
         """Act for the player in `agent_selection`.
@@ -358,7 +363,7 @@ class AECFace(_Table, AECEnv):
 
     def _select(self) -> None:
         """Hand out what the last step paid, and move on to the next agent."""
-        self._forget_infos()
+        self._shown = {}
         if self._returns != self._paid or any(self.rewards.values()):
             self.rewards = self._pay()
             self._accumulate_rewards()
@@ -375,7 +380,7 @@ class AECFace(_Table, AECEnv):
         del self.terminations[agent]
         del self.truncations[agent]
         del self._cumulative_rewards[agent]
-        self._forget_infos()
+        self._shown = {}
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if self.agents:
             self.agent_selection = self.agents[0]

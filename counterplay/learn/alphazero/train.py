@@ -161,7 +161,7 @@ class AlphaZeroLearner(Learner):
         ).module
 
     def use_ray(self, address: str) -> None:
-        cluster = RayCluster(address, self.settings.workers)
+        cluster = RayCluster(address, self.settings.workers, self.device)
         self.workers.close()
         self.workers = cluster
 

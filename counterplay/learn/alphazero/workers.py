@@ -54,5 +54,5 @@ class Threads(_SelfPlay):
 
 
 class RayCluster(_SelfPlay):
-    def __init__(self, address: str, count: int | None) -> None:
-        super().__init__(OnRay(address, count), _play)
+    def __init__(self, address: str, count: int | None, device: torch.device) -> None:
+        super().__init__(OnRay(address, count, on_gpus=device.type == "cuda"), _play)

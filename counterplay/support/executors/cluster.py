@@ -1,6 +1,7 @@
 """`OnRay`: the executor whose workers are on a Ray cluster."""
 
 import itertools
+import math
 import pickle
 import uuid
 from collections.abc import Iterable
@@ -10,20 +11,26 @@ import cloudpickle
 
 from counterplay.support.executors.base import Executor, Lost, Results, Retry, Work
 
+_GPU_STEPS = 10_000  # in which Ray counts the shares of one
 _held: dict[str, Work] = {}  # in a Ray worker: the latest work, by its label
 
 
-def _do_job(label: str, pickled_work: bytes, job: Any) -> Any:
+def _do_job(label: str, pickled_work: bytes, pickled_job: bytes) -> bytes:
+    """All travel as our own pickles, since Ray's make arrays read-only, and kernels would be
+    compiled again for those."""
     if label not in _held:
         _held.clear()
         _held[label] = pickle.loads(pickled_work)
-    return _held[label](job)
+    return cloudpickle.dumps(_held[label](pickle.loads(pickled_job)))
 
 
 class OnRay(Executor):
-    """`count` is the number of workers to use; by default, the cluster's cores."""
+    """`count` is the number of workers to use; by default, the cluster's cores.
 
-    def __init__(self, address: str, count: int | None = None) -> None:
+    Workers `on_gpus` share the cluster's GPUs evenly.
+    """
+
+    def __init__(self, address: str, count: int | None = None, on_gpus: bool = False) -> None:
         try:
             import ray
         except ImportError:
@@ -33,8 +40,18 @@ class OnRay(Executor):
         if self._owns_connection:
             ray.init(address, logging_level="error")
         self.count = count or int(ray.cluster_resources().get("CPU", 1))
-        self._remote = ray.remote(num_cpus=1, max_retries=0)(_do_job)
+        gpus = self._share_of_a_gpu() if on_gpus else 0
+        # Without `max_calls`, Ray would end a worker with a GPU after each job.
+        self._remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=0, max_calls=0)(_do_job)
         self._work: Work | None = None
+
+    def _share_of_a_gpu(self) -> float:
+        gpus = self._ray.cluster_resources().get("GPU")
+        if not gpus:
+            self.close()
+            raise ValueError("the Ray cluster has no GPU, so it needs device=cpu")
+        workers_a_gpu = math.ceil(self.count / gpus)
+        return _GPU_STEPS // workers_a_gpu / _GPU_STEPS
 
     def run(self, work: Work, jobs: Iterable[Any], retry: Retry | None = None) -> Results:
         if work is not self._work:
@@ -67,11 +84,11 @@ class OnRay(Executor):
             self._ray.shutdown()
 
     def _start(self, job: Any) -> Any:
-        return self._remote.remote(self._label, self._stored_work, job)
+        return self._remote.remote(self._label, self._stored_work, cloudpickle.dumps(job))
 
     def _result_of(self, task: Any) -> Any:
         try:
-            return self._ray.get(task)
+            return pickle.loads(self._ray.get(task))
         except self._ray.exceptions.RayTaskError as error:  # the work's own
             raise error.cause from None
         except self._ray.exceptions.RayError as error:

@@ -1,24 +1,23 @@
-"""`Parcel`: a lineup, with all that a new process needs in order to unpack it."""
+"""`Parcel`: something for a worker, with all that a new process needs in order to unpack it."""
 
 import contextlib
 import os
 import pickle
 import random
 import sys
-from collections.abc import Collection
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
-from counterplay.arena.lineup import Lineup
 from counterplay.core import registry
 from counterplay.core.game import Game
 from counterplay.support.executors.user_code import pickled_with_code
 
 
 class CannotUnpackError(ValueError):
-    """A lineup could be pickled, but not rebuilt in a worker."""
+    """Something could be pickled, but not rebuilt in a worker."""
 
 
 class _Addition(NamedTuple):
@@ -30,18 +29,19 @@ class _Addition(NamedTuple):
 
 
 class Parcel:
-    """Making one raises if the lineup cannot be pickled."""
+    """Making one raises if its contents, which may use the game, cannot be pickled."""
 
-    def __init__(self, lineup: Lineup, left_behind: Collection[int] = ()) -> None:
+    def __init__(self, contents: Any, game: Game) -> None:
         self._import_path = [*map(os.path.abspath, sys.path), os.getcwd()]
-        self._lineup = pickles_of(lineup.for_travel(left_behind), lineup.game)
+        self._contents = pickles_of(contents, game)
         self._additions = []
         for kind, entries in registry.user_additions().items():
             for name, factory in entries.items():
                 with contextlib.suppress(Exception):  # if it is needed, unpacking will say so
-                    self._additions.append(_Addition(kind, name, pickles_of(factory, lineup.game)))
+                    self._additions.append(_Addition(kind, name, pickles_of(factory, game)))
 
-    def unpacked(self) -> Lineup:
+    def unpacked(self, check: Callable[[Any], object] | None = None) -> Any:
+        """The contents. Whatever `check` raises for them counts as a failure to unpack."""
         sys.path += [folder for folder in self._import_path if folder not in sys.path]
         additions: dict[str, dict[str, Any]] = {kind: {} for kind in registry.user_additions()}
         for kind, name, factory in self._additions:
@@ -49,12 +49,12 @@ class Parcel:
                 additions[kind][name] = _first_that_loads(factory)
         registry.add_all(additions)
         try:
-            lineup = _first_that_loads(self._lineup)
-            registry.load(lineup.game)
-            assert lineup.agents
+            contents = _first_that_loads(self._contents)
+            if check:
+                check(contents)
         except Exception as error:
             raise CannotUnpackError(f"{type(error).__name__}: {error}") from None
-        return lineup
+        return contents
 
 
 def pickles_of(thing: Any, game: Game) -> list[bytes]:
