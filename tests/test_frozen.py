@@ -203,6 +203,21 @@ def test_a_stored_mixture_has_its_members_and_its_old_score():
     assert cp.exploitability("kuhn", agent) == pytest.approx(0.0509845, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "exploitability"),
+    [("ppo", 0.453779), ("nfsp", 0.478015), ("psro", 0), ("exploiter", 0.416667)],
+)
+def test_a_stored_learner_or_exploiter_has_its_old_score(name, exploitability):
+    score = cp.exploitability("kuhn", STORED / f"{name}.safetensors")
+    assert score == pytest.approx(exploitability, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["ppo", "nfsp", "psro"])
+def test_a_stored_checkpoint_of_a_baseline_resumes(name, tmp_path):
+    shutil.copy(STORED / f"{name}.safetensors", tmp_path / "checkpoint.safetensors")
+    assert len(cp.train("kuhn", name, out=tmp_path, rounds=3, resume=True).history) == 3
+
+
 def test_a_stored_spot_has_its_old_values_and_strategy():
     spot = cp.load_spot(STORED / "spot.safetensors")
     assert spot.values[0] == pytest.approx(9.3830, abs=1e-3)

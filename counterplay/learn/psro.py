@@ -118,7 +118,7 @@ class _ExactOracle:
         self._reaches.clear()
 
     def add_stored(self, arrays: storage.Parts) -> None:
-        self._join(arrays.array("actions", "i2", len(self._tree.keys)))
+        self._join(population.stored_table(self._tree, arrays))
 
 
 class _LearnedOracle:
@@ -242,6 +242,8 @@ class PSRO(PolicyLearner):
     def restore(self, arrays: storage.Parts) -> None:
         self.chances = arrays.array("chances", "f8", self.game.num_players, None)
         self.payoffs = arrays.array("payoffs", "f8", None, None)
+        if len(set(self.payoffs.shape)) > 1 or len(self.payoffs) > self.chances.shape[1]:
+            raise arrays.damaged("its payoffs do not fit its members")
         self.oracle.clear()
         for number in range(self.chances.shape[1]):
             self.oracle.add_stored(arrays.below(f"member {number}/"))

@@ -42,7 +42,9 @@ actions = ['d dh p1 ????', 'd dh p2 ????', 'd dh p3 AsKs', 'p3 cbr 8.5', 'p1 cc'
 winnings = [0, 27.5, 0]
 finishing_stacks = [inf, 27.5, 20.5]
 """
+BASELINES = "ppo", "nfsp", "psro"
 FILES = {
+    **dict.fromkeys([*BASELINES, "exploiter"], "kuhn"),
     "cfr": "kuhn",
     "mccfr": "kuhn",
     "deep-cfr": "kuhn",
@@ -191,6 +193,24 @@ def odd_arrays(array):
     return changed + [np.full(array.shape, number).astype(array.dtype) for number in numbers]
 
 
+@pytest.mark.parametrize(
+    ("name", "part", "change", "message"),
+    [
+        ("psro", "member 1/actions", lambda actions: actions + 2, "illegal action"),
+        ("psro", "payoffs", lambda payoffs: payoffs[:0], "payoffs do not fit"),
+        ("nfsp", "reservoir/keys", lambda keys: keys * 0, "an observation twice"),
+    ],
+)
+def test_a_checkpoint_whose_parts_disagree_is_refused(tmp_path, name, part, change, message):
+    path = STORED / f"{name}.safetensors"
+    kind = storage.kind_of(path)
+    arrays, info = storage.load(path, kind, None)
+    arrays[part] = change(arrays[part])
+    storage.save(tmp_path / "checkpoint.safetensors", kind, cp.load("kuhn"), arrays, info)
+    with pytest.raises(ValueError, match=message):
+        cp.train("kuhn", name, out=tmp_path, rounds=3, resume=True)
+
+
 @settings(phases=[Phase.generate])  # shrinking would take minutes
 @given(st.sampled_from(list(FILES)), st.data())
 def test_a_stored_file_with_a_good_checksum_and_a_wrong_part(folder, name, data):
@@ -213,6 +233,12 @@ def test_a_stored_file_with_a_good_checksum_and_a_wrong_part(folder, name, data)
         if name in ("book", "playouts"):
             option = {"book": path} if name == "book" else {"weights": path, "playout": "balanced"}
             first_move(cp.agent("mcts:simulations=9", game, **option), game)
+        elif name in BASELINES:
+            first_move(path, game)
+            shutil.rmtree(run / "rounds", ignore_errors=True)  # which are another game's
+            cp.train(game, name, out=run, rounds=3, resume=True)
+        elif name == "exploiter":
+            first_move(path, game)
         elif name == "run/checkpoint":
             first_move(f"{path}:simulations=4", game)
             cp.train(game, out=run, rounds=2, resume=True)

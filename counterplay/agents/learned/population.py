@@ -21,6 +21,15 @@ KIND = "population"
 ANY_ACTION = -1  # in a table: each legal one equally often
 
 
+def stored_table(tree: Tree, arrays: storage.Parts) -> Array:
+    """A member's action in each row of the tree."""
+    actions = arrays.array("actions", "i2", len(tree.keys))
+    is_legal = (tree.masks * (actions[:, None] == np.arange(tree.game.num_actions))).any(axis=1)
+    if not (is_legal | (actions == ANY_ACTION)).all():
+        raise arrays.damaged("a member plays an illegal action")
+    return actions
+
+
 def table_member(tree: Tree, actions: Array) -> Strategy:
     """The agent that plays `actions[row]`."""
     member = Strategy.on_tree(tree, 1.0 * (actions[:, None] == np.arange(tree.game.num_actions)))
@@ -52,7 +61,7 @@ def load(game: Game, path: PathLike, network: Any = None) -> Mixture:
         own = arrays.below(f"member {number}/")
         if "actions" in own:
             tree = tree_of(game)
-            members[number] = table_member(tree, own.array("actions", "i2", len(tree.keys)))
+            members[number] = table_member(tree, stored_table(tree, own))
         else:
             members[number] = PolicyNetwork.from_arrays(game, Design.in_file(info, network), own)
     return mixture_of(game, members, chances)

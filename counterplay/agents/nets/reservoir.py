@@ -66,3 +66,5 @@ class Reservoir:
         self._met = max(int(arrays.array("met", "i8", 1)[0]), 0)
         for name, column in self._columns.items():
             column[: self.size] = arrays.array(name, column.dtype, self.size, *column.shape[1:])
+        if len(np.unique(self._columns["keys"][: self.size])) < self.size:
+            raise arrays.damaged("its reservoir has an observation twice")
