@@ -80,7 +80,7 @@ def _draw(form: Form, positions: Positions, count: int, dice: np.random.Generato
         return out
 
     return Positions(
-        observations=mirrored(positions.observations, cells),
+        observations=form.for_batch(mirrored(positions.observations, cells)),
         masks=mirrored(positions.masks, actions),
         policies=mirrored(positions.policies, actions),
         values=positions.values[rows],

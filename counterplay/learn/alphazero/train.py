@@ -119,7 +119,7 @@ class AlphaZeroLearner(Learner):
         has_small_jobs = settings.network == COMPILED and not game.side_words
         self.games_a_job = _GAMES_A_COMPILED_JOB if has_small_jobs else _GAMES_A_JOB
         self.games = [game, *map(load, settings.also)]
-        self.forms = {each.spec: form_for(each, settings) for each in self.games}
+        self.forms = {each.spec: form_for(each, settings, self.games) for each in self.games}
         self.form = self.forms[game.spec]
         self._refuse_what_cannot_work()
         self.device = networks.checked_device(settings.device)

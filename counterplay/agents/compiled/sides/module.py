@@ -44,11 +44,10 @@ class SidesModule(Compilable):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         states = self.game.states_shown(as_array(observations))
-        return self.judge(states, np.zeros(len(states), np.int64))
+        return self.judge(self.game, states, np.zeros(len(states), np.int64))
 
-    def judge(self, states: Array, seats: Array) -> tuple[Tensor, Tensor]:
-        """For each state's seat. A *choice* is one of its distinct actions."""
-        game = self.game
+    def judge(self, game: Game, states: Array, seats: Array) -> tuple[Tensor, Tensor]:
+        """For each state's seat, under these rules. A *choice* is one of its distinct actions."""
         count = len(states)
         sides = np.empty((count, 2, game.side_words), np.int64)
         results = np.empty((count * game.num_actions, game.side_words), np.int64)  # [choice, word]
