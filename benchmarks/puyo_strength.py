@@ -1,12 +1,14 @@
 """The Puyo agents against each other, over 400 games a row."""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 import counterplay as cp
-from benchmarks.strength import against_copies, main, record, row, score
+from benchmarks.strength import against_copies, main, record, row, score, share_of, share_text
 
+SEED = 2026
 SEARCH = "mcts:simulations=1000"
 OWN_PLANES = slice(0, 5)  # of an observation
 OPPONENTS_PLANES = slice(5, 10)
@@ -39,15 +41,40 @@ def baselines() -> Iterator[str]:
     yield from (_row(SEARCH, rival) for rival in ("random", "greedy", "beam"))
 
 
+def _at_equal_seconds(game: str, rival: str, seconds: float) -> str:
+    pair = [cp.agent(spec, game) for spec in (f"alphazero:seconds={seconds:.3g}", rival)]
+    for agent in pair:
+        agent.warm_up()
+    result = cp.match(game, pair, 400, SEED, progress=True)
+    times = ", ".join(f"{each / result.games:.2f}" for each in result.seconds)
+    return row(f"`{game}`", f"`{rival}`", record(result), share_text(share_of(result)), times)
+
+
+def _against_beam(game: str) -> Iterator[str]:
+    """`beam` takes no limit in seconds, so the network gets those of its mean move."""
+    beam = cp.agent("beam", game)
+    beam.warm_up()
+    views = [view for views in _views_by_turn(beam, games=3).values() for view in views]
+    began = time.perf_counter()
+    for view in views:
+        beam.act(view)
+    yield _at_equal_seconds(game, "beam", (time.perf_counter() - began) / len(views))
+
+
 def alphazero() -> Iterator[str]:
-    yield HEADING
-    yield from (_row("alphazero", rival) for rival in ("beam", "greedy", "random"))
+    yield row("game", "against", "won / drawn / lost", "score", "seconds a game, both sides")
+    yield from _against_beam("puyo")
+    yield _at_equal_seconds("puyo", "alphazero:version=1,seconds=0.02", 0.02)
 
 
-def _views_by_turn(agent: cp.Agent) -> dict[int, list[cp.View]]:
+def with_offset() -> Iterator[str]:
+    yield from _against_beam("puyo:offset=true")
+
+
+def _views_by_turn(agent: cp.Agent, games: int = 400) -> dict[int, list[cp.View]]:
     """Seat 0's real choices in the agent's games against itself."""
     by_turn: dict[int, list[cp.View]] = {}
-    for seed in range(400):
+    for seed in range(games):
         state = agent.game.new_state(seed)
         while not state.is_terminal:
             view = state.view(0)
@@ -86,4 +113,4 @@ def opponent() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    main(__doc__, baselines, alphazero, opponent)
+    main(__doc__, baselines, alphazero, with_offset, opponent)

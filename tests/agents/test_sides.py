@@ -14,6 +14,8 @@ from counterplay.core.encoding import AS_IT_IS
 from counterplay.envs.puyo import best_chain, description, notation, rules
 from counterplay.envs.puyo import field as fields
 from counterplay.learn.alphazero import selfplay
+from counterplay.learn.alphazero.forms import form_for
+from counterplay.learn.alphazero.replay import Positions, Replay
 
 GAME = cp.load("puyo:offset=true")
 
@@ -116,6 +118,7 @@ def test_every_world_gets_the_networks_priors(views, module):
 @pytest.mark.slow
 def test_it_learns_to_build_chains_beside_rivals_and_resumes(tmp_path):
     settings = {"games": 256, "workers": 1, "check_games": 2, "baselines": ["random"]}
+    settings["start"] = "nothing"
     rivals = {"rivals": ["past", "greedy"], "rival_games": 0.4}
     cp.train("puyo", "alphazero", out=tmp_path, rounds=2, batch=128, **settings, **rivals)
     agent = cp.train("puyo", "alphazero", out=tmp_path, rounds=8, resume=True)
@@ -133,6 +136,27 @@ def test_a_rivals_moves_are_not_learned(module):
 def test_any_bytes_can_be_judged(module):
     noise = np.random.default_rng(0).integers(256, size=(300, GAME.state_dtype.itemsize))
     states = noise.astype(np.uint8).view(GAME.state_dtype).ravel()
-    logits, values = module.judge(states, np.arange(300) % 2)
+    logits, values = module.judge(GAME, states, np.arange(300) % 2)
     assert logits.isfinite().all()
     assert values.isfinite().all()
+
+
+def test_each_position_of_a_batch_is_learned_under_its_own_games_rules():
+    module = cp.agent("alphazero:version=2", GAME).network
+    games = [cp.load("puyo"), GAME]
+    settings = Settings(4, network="compiled")
+    state = GAME.new_state(0).view(0).data()
+    replay = Replay(window=10)
+    forms = [form_for(game, settings, games) for game in games]
+    for place, form in enumerate(forms):
+        row = form.packed(state, np.array([0]), None)
+        actions = np.zeros((1, GAME.num_actions))
+        replay.add(1, [(form, Positions(row, actions, actions, values=np.array([place])))])
+
+    (batch,) = replay.batches(16, 1, np.random.default_rng(0))
+    logits, _ = forms[0].outputs_of(module, batch.observations)
+    alone = [module.judge(game, state, np.array([0]))[0][0] for game in games]
+    assert set(batch.values) == {0, 1}
+    assert not torch.allclose(*alone, atol=1e-3, rtol=0)
+    for found, place in zip(logits, batch.values, strict=True):
+        assert torch.allclose(found, alone[place], atol=1e-4, rtol=0)
