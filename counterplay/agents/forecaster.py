@@ -287,6 +287,10 @@ class Forecaster(Agent):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_minds": {}}
 
+    def warm_up(self) -> None:
+        super().warm_up()
+        _catch_up(_new_mind(), np.zeros((0, 2), np.int64))
+
     def policy(self, view: View) -> Array:
         self.check(view)
         state = view.data()[0]
