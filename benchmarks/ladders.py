@@ -73,7 +73,7 @@ def holdem_levels(games: Sequence[str] = tuple(SHIPPED), hands: int = 60_000) ->
 
 
 def other_levels() -> Iterator[str]:
-    """Version 2. A small NoGo stands in for a user's game; NoGo's own are in `nogo_levels`."""
+    """Version 2. A small NoGo stands in for a user's game; see also `benchmarks.levels`."""
     yield row("score, games", "each level against the one below")
     rps = cp.load("rps:rounds=100")
     yield _shares(rps, list(cp.ladder(rps, version=2)), games=2000)

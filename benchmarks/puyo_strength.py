@@ -1,5 +1,6 @@
 """The Puyo agents against each other, over 400 games a row."""
 
+import tempfile
 import time
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ import numpy as np
 
 import counterplay as cp
 from benchmarks.strength import against_copies, main, record, row, score, share_of, share_text
+from counterplay.arena.ratings import Rating
 
 SEED = 2026
 SEARCH = "mcts:simulations=1000"
@@ -71,6 +73,29 @@ def with_offset() -> Iterator[str]:
     yield from _against_beam("puyo:offset=true")
 
 
+def from_nothing() -> Iterator[str]:
+    """A short run on one core. Its minutes are those on the wall, with all checks and saving."""
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        agent = cp.train("puyo", out=folder, start="nothing", rounds=15, workers=1)
+        minutes = f"{(time.perf_counter() - began) / 60:.1f}"
+        trained_on = f"{agent.history[-1]['games']:,.0f}"
+        yield row("games of training", "minutes", "simulations", "against `greedy`", "score")
+        for simulations in 0, 32:
+            pair = cp.agent(str(agent), "puyo", simulations=simulations), "greedy"
+            result = cp.match("puyo", pair, 400, SEED)
+            cells = simulations, record(result), share_text(share_of(result))
+            yield row(trained_on, minutes, *cells)
+
+
+def exploiter() -> Iterator[str]:
+    """The score of the best that `cp.exploit` finds against the top level in ten minutes."""
+    found = cp.exploit("puyo", "best:version=2", seconds=600, seed=SEED)
+    share = Rating(*((1 + won) / 2 for won in (found.value, *found.interval)))
+    yield row("exploiter", "score", "notes")
+    yield row(found.agent, share_text(share), " ".join(found.notes))
+
+
 def _views_by_turn(agent: cp.Agent, games: int = 400) -> dict[int, list[cp.View]]:
     """Seat 0's real choices in the agent's games against itself."""
     by_turn: dict[int, list[cp.View]] = {}
@@ -113,4 +138,4 @@ def opponent() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    main(__doc__, baselines, alphazero, with_offset, opponent)
+    main(__doc__, baselines, alphazero, with_offset, from_nothing, exploiter, opponent)

@@ -67,12 +67,15 @@ def main() -> None:
     )
     parser.add_argument("--rival", metavar="COMMAND")
     parser.add_argument("--only", nargs="+", choices=STREETS, default=STREETS[::-1])
+    parser.add_argument("--bits", nargs="+", type=int, choices=(16, 32), default=(16, 32))
     arguments = parser.parse_args()
 
     heading = "board", "bet sizes", "threads", "bits", "seconds", "ratio", "MiB", "value"
     print(row(*heading))
     print(row(*["---"] * len(heading)))
     for case in cases(arguments.only):
+        if case.bits not in arguments.bits:
+            continue
         found = [ours(case)]
         ratio = ""
         if arguments.rival:

@@ -171,10 +171,9 @@ def train(game: GameLike, algorithm: str = "alphazero", **settings: Any) -> Any:
         >>> [record["games"] for record in agent.history]
         [8, 16]
     """
-    from counterplay.learn import seeds, training
+    from counterplay.learn import training
 
-    trainer = seeds.train_seeds if "seeds" in settings else training.train
-    return trainer(training.learner_named(algorithm), game, **settings)
+    return training.train(training.learner_named(algorithm), game, **settings)
 
 
 catalog.register_all()

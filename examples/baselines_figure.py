@@ -2,7 +2,7 @@
 
     python examples/baselines_figure.py FOLDER [SHARE]
 
-It takes about an hour on one core, or that SHARE of them. Run it again to go on after a stop.
+It takes 75 minutes of one core, or that SHARE of them. Run it again to go on after a stop.
 """
 
 import sys
@@ -14,7 +14,7 @@ import numpy as np
 import counterplay as cp
 
 GAME = "leduc"
-MINUTES = {"ppo": 3, "mmd": 4, "nfsp": 7, "psro": 0.5, "deep-cfr": 4, "your method": 0.5}
+MINUTES = {"ppo": 3, "mmd": 4, "nfsp": 12, "psro": 0.5, "deep-cfr": 5, "your method": 0.5}
 DEEP_CFR = "deep-cfr:traversals=5000,steps=100,hidden=64"
 SEEDS = range(3)
 

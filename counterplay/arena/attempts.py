@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from counterplay.arena.dice import GlobalDice
 from counterplay.arena.guard import Call
 from counterplay.arena.journal import Answer, Transcript, transcripts_in
 from counterplay.arena.lineup import Lineup, Records, Task
 from counterplay.arena.pairing import Pairing
-from counterplay.core.parcel import GlobalDice, Parcel
+from counterplay.core.parcel import Parcel
 from counterplay.core.registry import load
 from counterplay.support.errors import ForfeitError
 from counterplay.support.executors.base import Lost
@@ -112,7 +113,7 @@ class Judge:
     def _once_more(self, attempt: Attempt, lost: Lost) -> Attempt:
         if attempt.blameless_losses == _MAX_BLAMELESS_LOSSES:
             names = " and ".join(self._labels[place] for place in attempt.task.places)
-            raise ValueError(f"workers keep failing with {names}: the last ended ({lost.cause})")
+            raise lost.once_too_often(names)
         return attempt._replace(blameless_losses=attempt.blameless_losses + 1)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from counterplay.arena.alarms import can_ring
 from counterplay.arena.attempts import Attempt, ClusterPlayer, Judge, Player, with_game
+from counterplay.arena.dice import GlobalDice
 from counterplay.arena.lineup import Lineup, Task
 from counterplay.core.errands import executor_for
-from counterplay.core.parcel import CannotUnpackError, GlobalDice, Parcel, pickles_of
+from counterplay.core.parcel import CannotUnpackError, Parcel, pickles_of
 from counterplay.support.executors.base import Here, Results
 from counterplay.support.executors.worker import CannotStartError
 from counterplay.support.interrupts import Interrupted

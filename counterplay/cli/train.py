@@ -36,7 +36,6 @@ def command(
 ) -> None:
     """Train by self-play. Any setting is a flag too, such as --device cuda or --simulations 64."""
     from counterplay.learn import training  # which imports torch
-    from counterplay.learn.seeds import train_seeds
 
     learner = training.learner_named(algorithm)
     options = _settings(context.args, learner.name.lower(), learner.Options)
@@ -48,11 +47,10 @@ def command(
     def report_all(agents: list[Any]) -> None:
         show(as_json, {"runs": [*map(_summary, agents)]}, "\n\n".join(map(_last_round, agents)))
 
-    run = game, out, minutes, rounds
-    if seeds is None:
-        run_then_report(lambda: training.train(learner, *run, **options), report)
-    else:
-        run_then_report(lambda: train_seeds(learner, *run, seeds=seeds, **options), report_all)
+    run_then_report(
+        lambda: training.train(learner, game, out, minutes, rounds, seeds=seeds, **options),
+        report if seeds is None else report_all,
+    )
 
 
 def _summary(agent: Any) -> dict[str, Any]:

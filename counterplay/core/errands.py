@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from counterplay.core.game import Game
@@ -28,23 +28,16 @@ def run_errands(
     def again(job: Hashable, lost: Lost) -> Hashable:
         losses[job] += 1
         if losses[job] > _MOST_LOSSES:
-            raise ValueError(f"workers keep failing with {job!r}: the last ended ({lost.cause})")
+            raise lost.once_too_often(repr(job))
         return job
 
     try:
-        packed = _PackedWork(Parcel(work, game))
+        parcel = Parcel(work, game)
     except Exception as error:
         raise ValueError(f"the work cannot be sent to a worker: {error}") from None
-    return executor.run(packed, jobs, again)
+    return executor.run(partial(_do, parcel), jobs, again)
 
 
-class _PackedWork:
-    def __init__(self, parcel: Parcel) -> None:
-        self._parcel = parcel
-
-    @cached_property
-    def _work(self) -> Any:
-        return self._parcel.unpacked()
-
-    def __call__(self, job: Any) -> Any:
-        return self._work(job)
+def _do(parcel: Parcel, job: Hashable) -> Any:
+    work = parcel.unpacked()
+    return work(job)

@@ -3,13 +3,11 @@
 import contextlib
 import os
 import pickle
-import random
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cloudpickle
-import numpy as np
 
 from counterplay.core import registry
 from counterplay.core.game import Game
@@ -79,20 +77,3 @@ def _first_that_loads(pickles: list[bytes]) -> Any:
         with contextlib.suppress(Exception):
             return pickle.loads(pickled)
     return pickle.loads(last)
-
-
-class GlobalDice:
-    """The state of the generators that `random.seed` and its like set, for agents that use them."""
-
-    def __init__(self) -> None:
-        self._python = random.getstate()
-        self._numpy = np.random.get_state()
-        torch = sys.modules.get("torch")
-        self._torch = torch.get_rng_state().numpy() if torch else None
-
-    def restore(self) -> None:
-        random.setstate(self._python)
-        np.random.set_state(self._numpy)
-        torch = sys.modules.get("torch")
-        if torch and self._torch is not None:
-            torch.set_rng_state(torch.tensor(self._torch))

@@ -19,7 +19,7 @@ from counterplay.core.contract import (
     TERMINAL,
 )
 from counterplay.core.guards import BrokenContractError
-from counterplay.core.view import View
+from counterplay.core.view import View, observe
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, Record, Rules, kernel
 from counterplay.kernels.memory import flat
@@ -69,8 +69,7 @@ def _advance(parts: _Parts, event: int, value: int) -> int:
 @kernel
 def _observe(parts: _Parts, seat: int, out: Array) -> None:
     rules, data, _, _, _ = parts
-    flat(out)[:] = 0
-    contract.observe(rules, data[0], seat, flat(out))
+    observe(rules, data, seat, out)
 
 
 @kernel

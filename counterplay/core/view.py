@@ -28,7 +28,8 @@ def _conceal(rules: Rules, data: Array, seat: int, mask: Array) -> int:
 
 
 @kernel
-def _observe(rules: Rules, data: Array, seat: int, out: Array) -> None:
+def observe(rules: Rules, data: Array, seat: int, out: Array) -> None:
+    flat(out)[:] = 0
     contract.observe(rules, data[0], seat, flat(out))
 
 
@@ -66,8 +67,8 @@ def _resample_ending(
 
 
 def observation_of(game: Game, data: Array, seat: int) -> Array:
-    out = np.zeros(game.observation_shape, np.float32)
-    game.call(_observe, data, seat, out)
+    out = np.empty(game.observation_shape, np.float32)
+    game.call(observe, data, seat, out)
     return out
 
 

@@ -1,6 +1,7 @@
 """Training: what all learners share, and the learners.
 
-    training.py     the loop of rounds, behind `cp.train` and `counterplay train`
+    training.py     what `cp.train` and `counterplay train` call
+    run.py          the loop of rounds; seeds.py holds several such runs side by side
     learner.py      what a learner supplies to it
     run_folder.py   a run's checkpoint, rounds, history and plots
     rivals.py       the check after each round

@@ -1,4 +1,4 @@
-"""`Learner`: what a way of training supplies to the loop in training.py."""
+"""`Learner`: what a way of training supplies to the loop in run.py."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass

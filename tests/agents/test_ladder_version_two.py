@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import counterplay as cp
-from benchmarks import nogo_levels as calibration
+from benchmarks import levels as calibration
 from benchmarks.ladders import SITTING
 from benchmarks.strength import share_of, share_of_sittings
-from counterplay.agents.ladders.nogo_levels import Level
+from counterplay.agents.ladders.network_levels import Level
 from counterplay.arena.ratings import Rating
 from counterplay.core import registry
 from counterplay.support import options, spec
@@ -67,7 +67,7 @@ def test_four_levels_have_names_and_best_is_the_top():
     [
         ("level8", "kuhn", "has level0 to level7 only"),
         ("level1:version=1", "kuhn", "has no levels, only random, easy"),
-        ("best:version=2", "puyo", "has version 1 only, not 2"),
+        ("best:version=3", "puyo", "has version 1 and 2 only, not 3"),
         ("level8", "limit-holdem", "has level0 to level7 only"),
         ("level1", "rps", "go by exploitability; it has level0"),
         ("noisy:noise=2", "kuhn", "noise"),
@@ -127,6 +127,15 @@ def test_nogo_levels_vary_their_play_on_any_board(level):
 
     result = cp.match(levels.GAMES["own-holes"], [level, first_legal], 10)
     assert result.distinct >= 7
+
+
+@pytest.mark.parametrize("game", ["puyo", "puyo:offset=true"])
+def test_each_of_puyos_quick_levels_beats_the_one_below(game):
+    above_random = list(cp.ladder(game, version=2).values())[1:]
+    bare = ["random", *(level for level in above_random if "simulations=0," in level)]
+    assert len(bare) > 5
+    for lower, higher in itertools.pairwise(bare):
+        assert 0.55 < share_of(cp.match(game, [higher, lower], 100)).value < 0.95
 
 
 def test_noise_is_apart_from_the_inner_agents_own_draws():

@@ -90,7 +90,7 @@ def test_ctrl_c_keeps_the_stints_so_far(monkeypatch):
     assert len(stop.value.partial.results) == 2
 
 
-@pytest.mark.parametrize(("game", "has_newer"), [("kuhn", True), ("rps", False), ("puyo", False)])
+@pytest.mark.parametrize(("game", "has_newer"), [("kuhn", True), ("rps", False), ("puyo", True)])
 def test_a_version_one_report_names_a_newer_ladder_where_there_is_one(game, has_newer):
     text = str(cp.evaluate("random", game, games=2, rungs=["random"], exploit=False))
     assert ("A newer one exists: ask for version=2" in text) == has_newer

@@ -22,6 +22,8 @@ GAMES = {  # by the name of the file
     "tictactoe": "tictactoe",
     "hollow8": "nogo",
     "own-holes": "nogo:width=7,height=6,holes=B2+C5+F3",
+    "puyo": "puyo",
+    "puyo-offset": "puyo:offset=true",
 }
 POSITIONS = 16  # of each game
 

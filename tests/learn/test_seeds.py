@@ -1,6 +1,9 @@
 import pytest
+import torch
 
 import counterplay as cp
+from counterplay.agents.alphazero import networks
+from counterplay.learn import seeds
 from tests.helpers import slow
 
 QUICK = {"updates": 2, "games": 64}
@@ -25,6 +28,20 @@ def test_each_seed_is_the_run_that_it_would_be_alone_and_a_resume_may_add_one(tm
     assert str(more[2]) == str(out / "seed-5" / "checkpoint.safetensors")
     with pytest.raises(ValueError, match="is not empty"):
         cp.train("kuhn", "ppo", out=out, rounds=2, seeds=[7])
+
+
+def test_resumed_seeds_ask_for_the_gpus_of_their_stored_device(tmp_path, monkeypatch):
+    class AskedError(Exception):
+        pass
+
+    def executor_for(workers, ray, on_gpus):
+        raise AskedError(on_gpus)
+
+    monkeypatch.setattr(seeds, "executor_for", executor_for)
+    monkeypatch.setattr(networks, "checked_device", lambda name: torch.device("cpu"))
+    for options in {"device": "cuda"}, {"resume": True}:
+        with pytest.raises(AskedError, match="True"):
+            cp.train("kuhn", "ppo", out=tmp_path, rounds=1, seeds=[0], ray="auto", **options)
 
 
 @pytest.mark.parametrize(

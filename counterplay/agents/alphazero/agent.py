@@ -12,7 +12,7 @@ from counterplay.agents import shipped
 from counterplay.agents.alphazero import choosing, files
 from counterplay.agents.alphazero.brains import Brain, CompiledBrain, SidesBrain
 from counterplay.agents.alphazero.perfect import PerfectPlay, is_small
-from counterplay.agents.alphazero.search_settings import SearchSettings
+from counterplay.agents.alphazero.search_settings import SearchSettings, SidesSettings
 from counterplay.agents.mcts import pool as rows
 from counterplay.agents.mcts.agent import UCT
 from counterplay.agents.mcts.analysis import means_of
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from torch import nn
 
 _CACHE_SIZE = 4096  # of a torch network's answers, in one search
-_SIDES_SIMULATIONS = 1600  # where no limit is given, since a network of sides is quick
 _EQUAL_VALUES = 0.01  # a gap between two moves' win rates that is taken for none
 _LEAST_VISITS = 0.05  # as a share of the best move's, for a win rate to be believed
 
@@ -45,7 +44,8 @@ class AlphaZero(UCT):
 
     def __init__(self, game: Game, brain: Brain, **options: Any) -> None:
         Agent.__init__(self, game)
-        settings = SearchSettings.for_game(game, options)
+        kind = SidesSettings if isinstance(brain, SidesBrain) else SearchSettings
+        settings = kind.for_game(game, options)
         self.brain = brain
         self._set_up(Forest(game, settings, brain.evaluator(settings.leaves, _CACHE_SIZE)))
         self._pace = 0.001  # seconds for a simulation, in the latest search
@@ -111,9 +111,6 @@ class AlphaZero(UCT):
     def _budget(self, view: View) -> tuple[int, float]:
         """A Gumbel root must know its simulations in advance, and so goes by its latest pace."""
         simulations, seconds = super()._budget(view)
-        has_no_limit = self.settings.simulations is None and seconds == math.inf
-        if has_no_limit and isinstance(self.brain, SidesBrain):
-            return _SIDES_SIMULATIONS, seconds
         if self.settings.root == "gumbel" and seconds < math.inf:
             simulations = max(min(simulations, int(seconds / self._pace)), self.forest.size)
         return simulations, seconds
@@ -135,8 +132,7 @@ class AlphaZero(UCT):
                 return _among_equals(self.forest.root_rows(view.seat), int(policy.argmax()))
             return policy
         found = choosing.choices(self.forest, np.array([view.seat]), self._no_noise())
-        # Seats with sides of their own gain little by guessing each other's move.
-        must_mix = self.game.simultaneous and not isinstance(self.brain, SidesBrain)
+        must_mix = self.game.simultaneous and self.settings.mixes
         if must_mix and self.settings.temperature is None:
             return found.policies[0].astype(float)  # the search's own mixed strategy
         return certain(view, found.actions[0])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from counterplay.agents.mcts import worker
 from counterplay.agents.mcts.pool import MAX_VISITS
@@ -26,9 +26,16 @@ def require_supported(game: Game) -> None:
         raise ValueError(f"AlphaZero needs two players and perfect information, unlike {game.spec}")
 
 
+def worlds_for(simulations: int) -> int:
+    return max(math.isqrt(simulations // 6), 1)
+
+
 @dataclass(frozen=True)
 class SearchSettings(TreeSettings):
     """`for_game` fills in the defaults that depend on the game and on the budget."""
+
+    usual_simulations: ClassVar[int] = USUAL_SIMULATIONS  # where no limit is given
+    mixes: ClassVar[bool] = True  # whether a move that is made at the same time is drawn by lot
 
     # With 0 there is no search. With `seconds` or a clock, the default is no limit.
     simulations: Annotated[int, Range(0, MAX_VISITS)] | None = USUAL_SIMULATIONS
@@ -68,7 +75,7 @@ class SearchSettings(TreeSettings):
             defaults["leaves"] = 1
             if game.simultaneous:  # few actions and worlds, so that each is searched deeply
                 defaults["considered"] = max(game.num_actions // 4, 6)
-                defaults["worlds"] = max(math.isqrt((simulations or USUAL_SIMULATIONS) // 6), 1)
+                defaults["worlds"] = worlds_for(simulations or cls.usual_simulations)
         return cls(**(defaults | dict(given))).checked_for(game)
 
     def checked_for(self, game: Game) -> Self:
@@ -88,7 +95,7 @@ class SearchSettings(TreeSettings):
     def worlds_in(self, game: Game) -> int:
         if self.root != "gumbel" or not game.simultaneous:
             return 1
-        return max(min(self.worlds, (self.simulations or USUAL_SIMULATIONS) // 2), 1)
+        return max(min(self.worlds, (self.simulations or self.usual_simulations) // 2), 1)
 
     def most_nodes(self, game: Game) -> int | None:
         nodes = super().most_nodes(game)
@@ -104,9 +111,16 @@ class SearchSettings(TreeSettings):
 
     def budget(self, view: View) -> tuple[int, float]:
         if self.simulations is None and self.seconds is None and view.time_left is None:
-            return USUAL_SIMULATIONS, math.inf
+            return self.usual_simulations, math.inf
         return super().budget(view)
 
     def plan(self, game: Game) -> worker.Plan:
         considered = self.considered if self.root == "gumbel" else 0
         return super().plan(game)._replace(expand_after=0, stop_at_leaf=True, considered=considered)
+
+
+class SidesSettings(SearchSettings):
+    """A network of sides is quick, and its seats gain little by guessing each other's move."""
+
+    usual_simulations = 1600
+    mixes = False

@@ -6,7 +6,7 @@ leaves nothing to a default: it has every option that shapes its play, and its w
 
     rungs.py         what a ladder is, and how its rungs are named
     version_one.py   the rungs of version 1, by game
-    version_two.py   the levels of version 2, by game; NoGo's are in nogo_levels.py
+    version_two.py   the levels of version 2, by game; network_levels.py has NoGo's and Puyo's
     table.py         finding a game's ladder, and making an agent of a rung's name
 """
 

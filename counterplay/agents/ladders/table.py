@@ -31,8 +31,8 @@ _TABLES: dict[type[Game], _Versions] = {
     RockPaperScissors: {1: version_one.rock_paper_scissors, 2: version_two.rock_paper_scissors},
     Kuhn: {1: version_one.any_game, 2: version_two.kuhn},
     Holdem: {1: version_one.holdem, 2: version_two.holdem},
-    NoGo: {1: version_one.nogo, 2: version_two.nogo},
-    Puyo: {1: version_one.puyo},
+    NoGo: {1: version_one.nogo, 2: version_two.with_network},
+    Puyo: {1: version_one.puyo, 2: version_two.with_network},
     Game: {1: version_one.any_game, 2: version_two.any_game},
 }
 

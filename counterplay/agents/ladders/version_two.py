@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from counterplay.agents.ladders import nogo_levels, version_one
+from counterplay.agents.ladders import network_levels, version_one
 from counterplay.agents.ladders.rungs import Ladder
 from counterplay.core.game import Game
 
@@ -79,10 +79,10 @@ def holdem(game: Game) -> Ladder:
     return Ladder([*_up_to(_BLUEPRINT), _RESOLVE])
 
 
-def nogo(game: Game) -> Ladder:
-    if game.name != "nogo":  # a user's subclass, which the shipped network does not play
+def with_network(game: Game) -> Ladder:
+    if game.name not in network_levels.LEVELS:  # a user's subclass, which no shipped network plays
         return any_game(game)
-    return Ladder([level.spec for level in nogo_levels.LEVELS])
+    return Ladder(network_levels.specs(game.name))
 
 
 def any_game(game: Game) -> Ladder:

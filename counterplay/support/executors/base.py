@@ -16,6 +16,10 @@ class Lost(NamedTuple):
     was_overdue: bool = False
     remains: Remains = Remains()  # what the job had written in its worker's black box
 
+    def once_too_often(self, job: str) -> ValueError:
+        """The error with which to give up a job whose workers are lost again and again."""
+        return ValueError(f"workers keep failing with {job}: the last ended ({self.cause})")
+
 
 Work: TypeAlias = Callable[[Any], Any]  # does one job, and returns its result
 Retry: TypeAlias = Callable[[Any, Lost], Any]  # gives the job to do in place of a lost one

@@ -1,4 +1,4 @@
-"""Play each level of NoGo's ladder version 2 against the one below, and space them evenly.
+"""Play each level of NoGo's or Puyo's ladder version 2 against the one below, and space them.
 
 A level should score 65% to 85%. If one does not, a new table is proposed: the scores give each
 level a strength, and the new levels lie at equal steps of that, up to the same top. To calibrate,
@@ -21,8 +21,8 @@ from scipy.special import expit, logit
 import counterplay as cp
 from benchmarks.strength import row, share_of, share_text
 from counterplay.agents.alphazero.search_settings import HOTTEST
-from counterplay.agents.ladders import nogo_levels
-from counterplay.agents.ladders.nogo_levels import Level
+from counterplay.agents.ladders import network_levels
+from counterplay.agents.ladders.network_levels import Level
 from counterplay.arena.ratings import Rating
 
 LOWEST = 0.65
@@ -117,14 +117,14 @@ def respaced(levels: Sequence[Level], steps: Sequence[Step]) -> list[Level]:
     return list(dict.fromkeys(map(level_at, dials)))
 
 
-def as_source(levels: Sequence[Level]) -> str:
+def as_source(name: str, levels: Sequence[Level]) -> str:
     lines = [f"    Level({level.simulations}, {level.temperature:g})," for level in levels]
-    return "\n".join(["LEVELS = (  # from level1 up", *lines, ")"])
+    return "\n".join([f"{name} = (", *lines, ")"])
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", default="nogo", help="the board, as a spec")
+    parser.add_argument("--game", default="nogo", help="nogo or puyo, with any options")
     parser.add_argument("--games", type=int, default=1000, help="the most for each level")
     parser.add_argument("--seconds", type=float, default=60, help="the most for each level")
     parser.add_argument("--only", type=int, nargs="+", help="just measure these levels, by number")
@@ -133,7 +133,10 @@ def _arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.games < 1 or arguments.seconds <= 0:
         parser.error("--games and --seconds must be above 0")
-    top = len(nogo_levels.LEVELS)
+    arguments.name = cp.load(arguments.game).name
+    if arguments.name not in network_levels.LEVELS:
+        parser.error(f"--game takes {' or '.join(network_levels.LEVELS)}")
+    top = len(network_levels.LEVELS[arguments.name])
     if not all(1 <= number <= top for number in arguments.only or ()):
         parser.error(f"--only takes numbers from 1 to {top}")
     return arguments
@@ -141,8 +144,8 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = _arguments()
-    levels = nogo_levels.LEVELS
-    specs = ["random", *(level.spec for level in levels)]
+    levels = network_levels.LEVELS[arguments.name]
+    specs = cp.ladder(arguments.game, version=2).values()
     limits = arguments.games, arguments.seconds, arguments.seed
     print(row("level", "simulations", "temperature", "score", "games", "distinct"))
     print(row(*["---"] * 6))
@@ -159,11 +162,12 @@ def main() -> None:
 
     if arguments.only or not any(step.is_wrong for step in steps):
         return
-    proposal = as_source(respaced(levels, steps))
+    constant = f"_{arguments.name.upper()}"
+    proposal = as_source(constant, respaced(levels, steps))
     print(f"\nNot all score {LOWEST:.0%} to {HIGHEST:.0%}. These would be more even:\n{proposal}")
     if arguments.write:
-        path = Path(nogo_levels.__file__)
-        path.write_text(re.sub(r"(?ms)^LEVELS = \(.*?^\)", proposal, path.read_text()))
+        path = Path(network_levels.__file__)
+        path.write_text(re.sub(rf"(?ms)^{constant} = \(.*?^\)", proposal, path.read_text()))
 
 
 if __name__ == "__main__":
