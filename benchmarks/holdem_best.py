@@ -26,13 +26,12 @@ def _cells(result: cp.MatchResult) -> list[str]:
     return [score(result), f"{result.games:,}", f"{result.seconds.max() / result.games:.2g}"]
 
 
-def _at_a_full_table(script: Script, spec: str, seconds: float) -> list[str]:
-    """It takes many hands, so nobody thinks once the script has folded, and there is no AIVAT."""
-    agent = cp.agent(spec, script.game)
-    agent.warm_up()
-    table = [script, *[Spared(agent, script)] * (script.game.num_players - 1)]
-    options = {"seconds": seconds, "variance": "equity", "illegal": "raise"}
-    return _cells(cp.match(script.game, table, seed=SEED, **options))
+def _at_a_full_table(script: Script, arguments: argparse.Namespace) -> list[str]:
+    """It takes many hands, so nobody thinks once the script has folded."""
+    agent = cp.agent(arguments.agent, script.game)
+    others = [Spared(agent, place) for place in range(1, script.game.num_players)]
+    options = {"seconds": arguments.script_seconds, "variance": arguments.script_variance}
+    return _cells(cp.match(script.game, [script, *others], seed=SEED, illegal="raise", **options))
 
 
 def ladder(game: str, arguments: argparse.Namespace) -> Iterator[str]:
@@ -51,7 +50,7 @@ def scripts(game: str, arguments: argparse.Namespace) -> Iterator[str]:
     for name in STYLES:
         script = Script(cp.load(game), name)
         if game == SIX:
-            cells = _at_a_full_table(script, arguments.agent, arguments.script_seconds)
+            cells = _at_a_full_table(script, arguments)
         else:
             cells = _against(game, script, arguments.agent, SCRIPT_HANDS[game])
         yield row(f"`{game}`", name, arguments.agent, *cells)
@@ -70,7 +69,8 @@ def main() -> None:
     parser.add_argument("--agent", default="best:version=2")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
     parser.add_argument("--seconds", type=float, default=420, help="of the exploiters, in a game")
-    parser.add_argument("--script-seconds", type=float, default=60, help="of each, among six")
+    parser.add_argument("--script-seconds", type=float, default=100, help="of each, among six")
+    parser.add_argument("--script-variance", default="aivat", help="among six, as in a match")
     arguments = parser.parse_args()
     print(row("game", "agent", "against", "the agent wins", "hands", "seconds a hand"))
     print(row(*["---"] * 6))

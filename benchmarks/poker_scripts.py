@@ -1,12 +1,13 @@
 """A dozen plain scripts for hold'em, of the kind that anyone can write in an afternoon."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 import counterplay as cp
 from counterplay.agents.holdem.betting_tree import ALL_IN, amount_of
-from counterplay.agents.holdem.ranges.position import hand_in
+from counterplay.agents.holdem.ranges.position import Position, RangeAgent, hand_in
+from counterplay.core.capabilities import Capabilities
 from counterplay.envs.holdem.betting import CALL, FOLD
 from counterplay.envs.holdem.clues import equity_seen
 from counterplay.envs.holdem.ranges import parse_range
@@ -51,21 +52,8 @@ class Script(cp.Agent):
         self.name = name
         self._style = STYLES[name]
         self._hands = parse_range(self._style.hands)
-        self.has_folded = False
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self  # so that `Spared` sees the one that plays
-
-    def reset(self, seed: int | None = None) -> None:
-        super().reset(seed)
-        self.has_folded = False
 
     def act(self, view: cp.View) -> int | str:
-        action = self._choice(view)
-        self.has_folded = action == FOLD
-        return action
-
-    def _choice(self, view: cp.View) -> int | str:
         style = self._style
         rules = self.game.rules
         state = view.data()[0]
@@ -81,15 +69,20 @@ class Script(cp.Agent):
         return CALL if equity >= (style.calls if is_raised else style.limps) else giving_up
 
 
-class Spared(cp.Agent):
-    """An agent that only calls once a script has folded, which cannot change what that wins."""
+class Spared(RangeAgent):
+    """An agent that only calls once the script has folded, which cannot change what that wins."""
 
-    def __init__(self, agent: cp.Agent, script: Script) -> None:
+    def __init__(self, agent: RangeAgent, place: int) -> None:
+        """It sits so many seats after the script."""
         super().__init__(agent.game)
         self._agent = agent
-        self._script = script
+        self._place = place
 
-    def policy(self, view: cp.View) -> np.ndarray:
-        if self._script.has_folded:
-            return np.eye(self.game.num_actions)[CALL]
-        return self._agent.policy(view)
+    def _declared(self) -> Capabilities:
+        return self._agent.capabilities  # or else AIVAT would first try it on thousands of views
+
+    def policies(self, position: Position, hands: np.ndarray) -> np.ndarray:
+        scripts_seat = (position.seat - self._place) % self.game.num_players
+        if scripts_seat in position.live_seats:
+            return self._agent.policies(position, hands)
+        return np.eye(self.game.num_actions)[[CALL] * len(hands)]
