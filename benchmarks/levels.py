@@ -124,7 +124,7 @@ def as_source(name: str, levels: Sequence[Level]) -> str:
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", default="nogo", help="nogo or puyo, with any options")
+    parser.add_argument("--game", help="nogo, which is the default, or puyo; with any options")
     parser.add_argument("--games", type=int, default=1000, help="the most for each level")
     parser.add_argument("--seconds", type=float, default=60, help="the most for each level")
     parser.add_argument("--only", type=int, nargs="+", help="just measure these levels, by number")
@@ -133,6 +133,9 @@ def _arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.games < 1 or arguments.seconds <= 0:
         parser.error("--games and --seconds must be above 0")
+    if arguments.write and arguments.game is None:
+        parser.error("--write needs --game, so that it rewrites no other game's levels")
+    arguments.game = arguments.game or "nogo"
     arguments.name = cp.load(arguments.game).name
     if arguments.name not in network_levels.LEVELS:
         parser.error(f"--game takes {' or '.join(network_levels.LEVELS)}")

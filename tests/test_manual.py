@@ -40,6 +40,7 @@ SHORTER = {
     "--rounds 120 --games 1024": "--rounds 1 --games 2",
     "--rounds 15 --workers": "--rounds 1 --games 2 --check-games 2 --workers",
     "--minutes 33": "--rounds 1 --games 2",
+    "--rounds 36 --simulations 72": "--rounds 1 --games 2",
     "--rounds 108 --games 128": "--rounds 1 --games 2",
     "--rounds 200 --games 256": "--rounds 1 --games 2",
     "--minutes 7 --games 150": "--rounds 1 --games 2",

@@ -1,5 +1,8 @@
 """The compiled network of sides, and what Puyo tells it."""
 
+import itertools
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
@@ -160,3 +163,36 @@ def test_each_position_of_a_batch_is_learned_under_its_own_games_rules():
     assert not torch.allclose(*alone, atol=1e-3, rtol=0)
     for found, place in zip(logits, batch.values, strict=True):
         assert torch.allclose(found, alone[place], atol=1e-4, rtol=0)
+
+
+def test_the_bonus_for_a_cleared_field_sets_no_bit_that_training_never_saw():
+    state = cp.load("puyo:all_clear=true").new_state(0).view(0).data()
+    before = described(state[0], 0)
+    state["remainder"] = rules.ALL_CLEAR_POINTS
+    assert described(state[0], 0).tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("options", ["root=gumbel", "root=puct", "threads=2"])
+def test_under_any_root_it_takes_its_best_move(views, options):
+    agent = cp.agent(f"alphazero:version=2,simulations=64,{options}", GAME)
+    assert agent.policy(views[8]).max() == 1
+
+
+def test_a_low_temperature_nearly_always_takes_the_best_move(views):
+    def policies(temperature):
+        agent = cp.agent("alphazero:version=2,simulations=64", GAME, temperature=temperature)
+        agent.reset(0)
+        return np.array([agent.policy(view) for view in views[:24]])
+
+    assert (policies(0) * policies(0.02)).sum(axis=1).mean() > 0.9
+
+
+def test_the_first_timed_search_goes_by_a_measured_pace(monkeypatch):
+    agent = cp.agent("alphazero:version=2,seconds=2", GAME)
+    ticks = itertools.count(step=0.008)
+    monkeypatch.setattr(
+        "counterplay.agents.alphazero.agent.time", Mock(perf_counter=ticks.__next__)
+    )
+    agent.warm_up()
+    simulations, _ = agent._budget(GAME.new_state(0).view(0))
+    assert simulations == pytest.approx(2 / 0.008 * 32, abs=1)

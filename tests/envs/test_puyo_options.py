@@ -90,7 +90,7 @@ def test_sixty_pairs_can_be_given_and_agents_know_them():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"start": ["RRRR..", ""]}, "would have cleared"),
+        ({"start": ["", "RRRR.."]}, "seat 1: .* would have cleared"),
         ({"start": ["..O.../" * 8, ""]}, "lost already"),
         ({"start": ["RG...."]}, "each of the 2 seats"),
         ({"start": ["RGBY..", ""], "first_pairs": "PP"}, "4 colours"),

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 _CACHE_SIZE = 4096  # of a torch network's answers, in one search
+_PACE_SIMULATIONS = 32  # that are timed before the first search
 _EQUAL_VALUES = 0.01  # a gap between two moves' win rates that is taken for none
 _LEAST_VISITS = 0.05  # as a share of the best move's, for a win rate to be believed
 
@@ -62,11 +63,7 @@ class AlphaZero(UCT):
     def _policy_batch(self, observations: Array, masks: Array) -> Array:
         priors, _ = self.brain(*checked_batch(self.game, observations, masks))
         temperature = self.settings.temperature
-        if temperature is None:
-            return priors
-        odds = priors / priors.max(axis=1, keepdims=True)
-        weights = odds ** (1 / temperature) if temperature else odds == 1
-        return weights / weights.sum(axis=1, keepdims=True)
+        return priors if temperature is None else _tempered(priors, temperature)
 
     def _declared(self) -> Capabilities:
         if self.settings.simulations == 0:
@@ -78,7 +75,7 @@ class AlphaZero(UCT):
             Agent.warm_up(self)
         elif not self.forest.is_warm and (view := self.first_view()):
             super().warm_up()
-            self.forest.plant(view, seed=0)
+            self._find_pace(view)
             self._policy_found(view)  # which has kernels of its own
             self.forest.forget()
             if self.perfect_play:
@@ -108,6 +105,14 @@ class AlphaZero(UCT):
         self._pace = seconds / max(self.forest.simulations, 1)
         return seconds
 
+    def _find_pace(self, view: View) -> None:
+        began = time.perf_counter()
+        self.forest.plant(view, seed=0)
+        if self.settings.root == "gumbel":
+            self.forest.allow(min(_PACE_SIMULATIONS, self.forest.room), threads=1)
+            self.forest.run()
+            self._pace = (time.perf_counter() - began) / max(self.forest.simulations, 1)
+
     def _budget(self, view: View) -> tuple[int, float]:
         """A Gumbel root must know its simulations in advance, and so goes by its latest pace."""
         simulations, seconds = super()._budget(view)
@@ -125,15 +130,17 @@ class AlphaZero(UCT):
         return np.zeros((1, self.game.num_actions))
 
     def _policy_found(self, view: View) -> Array:
-        if self.settings.root == "puct" or self.settings.temperature:
+        temperature = self.settings.temperature
+        if self.settings.root == "puct":
             policy = super()._policy_found(view)
-            varies = self.settings.temperature is None and isinstance(self.brain, CompiledBrain)
+            varies = temperature is None and isinstance(self.brain, CompiledBrain)
             if varies and self.game.is_alternating:
                 return _among_equals(self.forest.root_rows(view.seat), int(policy.argmax()))
             return policy
         found = choosing.choices(self.forest, np.array([view.seat]), self._no_noise())
-        must_mix = self.game.simultaneous and self.settings.mixes
-        if must_mix and self.settings.temperature is None:
+        if temperature:  # not by visits, which a Gumbel root shares equally among its favourites
+            return _tempered(found.policies.astype(float), temperature)[0]
+        if self.game.simultaneous and temperature is None:
             return found.policies[0].astype(float)  # the search's own mixed strategy
         return certain(view, found.actions[0])
 
@@ -151,6 +158,13 @@ class AlphaZero(UCT):
         plain = {"solver": False, "reuse": False, "early_stop": 0.0}
         AlphaZero.__init__(self, state["game"], brain, simulations=state["_simulations"], **plain)
         vars(self).update({name: state[name] for name in ("name", "stream") if name in state})
+
+
+def _tempered(policies: Array, temperature: float) -> Array:
+    """[position, action]: sharper below a temperature of 1, and flatter above it."""
+    odds = policies / policies.max(axis=1, keepdims=True)
+    weights = odds ** (1 / temperature) if temperature else odds == 1
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _among_equals(root: Array, best: int) -> Array:

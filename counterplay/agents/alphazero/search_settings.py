@@ -35,7 +35,7 @@ class SearchSettings(TreeSettings):
     """`for_game` fills in the defaults that depend on the game and on the budget."""
 
     usual_simulations: ClassVar[int] = USUAL_SIMULATIONS  # where no limit is given
-    mixes: ClassVar[bool] = True  # whether a move that is made at the same time is drawn by lot
+    usual_temperature: ClassVar[float | None] = None  # of a search
 
     # With 0 there is no search. With `seconds` or a clock, the default is no limit.
     simulations: Annotated[int, Range(0, MAX_VISITS)] | None = USUAL_SIMULATIONS
@@ -65,6 +65,8 @@ class SearchSettings(TreeSettings):
 
         defaults: dict[str, Any] = {"root": root, "simulations": None}
         has_scores = given.get("selection") != "regret-matching"
+        if has_scores and simulations != 0:
+            defaults["temperature"] = cls.usual_temperature
         if game.is_alternating and has_scores:
             defaults["solver"] = True
             if root == "puct":
@@ -123,4 +125,4 @@ class SidesSettings(SearchSettings):
     """A network of sides is quick, and its seats gain little by guessing each other's move."""
 
     usual_simulations = 1600
-    mixes = False
+    usual_temperature = 0.0

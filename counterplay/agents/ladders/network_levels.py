@@ -32,7 +32,7 @@ def _spec(game_name: str, level: Level, is_top: bool) -> str:
         own = f"root=puct,solver=true,perfect={str(is_top).lower()}"
     else:  # it varies by its guesses at the coming pairs
         temperature = "0"
-        worlds = max(math.isqrt(level.simulations // 6), 1)
+        worlds = max(math.isqrt(level.simulations // 6), 1)  # today's default, held for good
         own = f"root=gumbel,considered=6,worlds={worlds},solver=false,perfect=false"
     return f"{_NETWORK.format(level.simulations, temperature)},{_SEARCH},{own}"
 
@@ -54,14 +54,10 @@ _NOGO = (
     Level(3200, 0),
 )
 _PUYO = (
-    Level(0, 9),
-    Level(0, 5),
-    Level(0, 3.2),
-    Level(0, 2.3),
+    Level(0, 8.5),
+    Level(0, 3.9),
     Level(0, 1.7),
-    Level(0, 1.2),
-    Level(0, 0.6),
-    Level(32, 0),
+    Level(8, 0),
     Level(1600, 0),
 )
 LEVELS: dict[str, Sequence[Level]] = {"nogo": _NOGO, "puyo": _PUYO}

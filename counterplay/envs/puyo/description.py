@@ -37,6 +37,7 @@ _AT_ONCE = 6  # with any placement of the side's pair
 _FIRED = 7  # by the action
 _KINDS = 8
 
+_WITH_OFFSET = 2  # the bit that says so; the network is not told of `all_clear`
 _MOST_ADDED = 3
 _NO_PAIR = -1
 _LAST_LEVEL = 15
@@ -82,7 +83,7 @@ def _cells_for(field: Field, pair: int) -> int:
 
 @kernel(inline=True)
 def _chain(links: int, score: int) -> int:
-    """As one number, which is greater for more points."""
+    """As one number, which is greater for more points. Its lowest four bits are the links."""
     return score << 4 | links
 
 
@@ -171,10 +172,10 @@ def _describe_danger(
     ready = int(state.ready[seat])
     coming = ready + state.pending[seat]
     height = fields.height(field, fields.DEATH_COLUMN)
-    is_cleared = int(state.remainder[seat] >= puyo.ALL_CLEAR_POINTS)
-    words[_NUISANCE_COUNTS] = _four(
-        _level(ready), _level(coming), height + coming // WIDTH, 2 * rules.offset + is_cleared
-    )
+    height_after = height + coming // WIDTH
+    rule_bit = _WITH_OFFSET if rules.offset else 0
+    words[_NUISANCE_COUNTS] = _four(_level(ready), _level(coming), height_after, rule_bit)
+    # Pending nuisance becomes ready when its sender's wait is over, and falls on the next turn.
     turns_until_it_falls = 0 if coming == 0 else 1 if ready else state.wait[1 - seat] + 2
     puyos = popcount(field.coloured)
     words[_TIMES] = _four(

@@ -47,7 +47,7 @@ def write_states(rules: puyo.PuyoRules, observations: Array, states: Array) -> N
     for index, planes in enumerate(observations):
         state = states[index]
         state.turns = _count(planes, puyo.TURN_PLANE, rules.max_turns)
-        state.drawn = 4
+        state.drawn = 4  # each side gets two pairs of its own, as if side 1 were two ahead
         for side in range(2):
             fields.store(state.field[side], field_in(planes, side))
             state.placed[side] = 2 * side

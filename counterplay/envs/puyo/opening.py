@@ -19,13 +19,13 @@ class Opening(NamedTuple):
         if len(start) not in (0, 2):
             raise ValueError(
                 f"start takes a field for each of the 2 seats, not {len(start)}; "
-                "an empty one is ......"
+                "an empty one is '......'"
             )
         sides = [notation.tidy_rows(rows) for rows in start or ("", "")]
         pairs = notation.tidy_pairs(first_pairs, PAIR_WORDS * PAIRS_IN_WORD)
         purple = notation.purple_as(*sides[0], *sides[1], *pairs)
         return cls(
-            fields=[notation.playable_field(rows, purple) for rows in sides],
+            fields=[_field_of(seat, rows, purple) for seat, rows in enumerate(sides)],
             pairs=[notation.parse_pair(pair, purple) for pair in pairs],
         )
 
@@ -46,6 +46,13 @@ class Opening(NamedTuple):
             word, place = divmod(index, PAIRS_IN_WORD)
             words[word] |= pair << PAIR_BITS * place
         return tuple(words)
+
+
+def _field_of(seat: int, rows: list[str], purple: str) -> Field:
+    try:
+        return notation.playable_field(rows, purple)
+    except ValueError as error:
+        raise ValueError(f"start, for seat {seat}: {error}") from None
 
 
 def _in_one_line(field: Field) -> str:

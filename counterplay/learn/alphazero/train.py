@@ -138,7 +138,9 @@ class AlphaZeroLearner(Learner):
             check_symmetries(other)
             if other.name != game.name or other.observation_shape != game.observation_shape:
                 raise ValueError(f"{other.spec} cannot share a network with {game.spec}")
-        for spec in set(self.settings.rivals) - {_PAST}:
+        for spec in self.settings.rivals:
+            if spec.lower() == _PAST:
+                continue
             declared = make_agent(spec, game).capabilities
             if not (declared.batched or declared.interleaves):
                 raise ValueError(
@@ -212,7 +214,7 @@ class AlphaZeroLearner(Learner):
         if not settings.rivals or dice.random() >= settings.rival_games:
             return None
         spec = str(dice.choice(settings.rivals))
-        if spec != _PAST:
+        if spec.lower() != _PAST:
             return make_agent(spec, game)
         path = self.folder.round_file(int(dice.integers(this_round.number)))
         if not path.exists():  # it has been tidied away
