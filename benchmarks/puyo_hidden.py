@@ -58,7 +58,12 @@ def hidden_game(game: cp.Game) -> cp.Game:
     return hidden
 
 
-def train_copy(game: cp.Game, out: Path, minutes: float) -> Path:
+def train_on(game: cp.Game, out: Path, minutes: float) -> Path:
+    options = TRAINING | {"minutes": minutes, "resume": out.exists(), "check_games": 2}
+    return Path(str(cp.train(game, out=out, start="shipped", **options)))
+
+
+def train_unseeing(game: cp.Game, out: Path, minutes: float) -> Path:
     decide = selfplay._Table._decide
 
     def decide_unseeing(
@@ -68,12 +73,11 @@ def train_copy(game: cp.Game, out: Path, minutes: float) -> Path:
         return decide(table, states, seats, *rest)
 
     with mock.patch.object(selfplay._Table, "_decide", decide_unseeing):
-        options = TRAINING | {"minutes": minutes, "resume": out.exists(), "check_games": 2}
-        return Path(str(cp.train(hidden_game(game), out=out, start="shipped", **options)))
+        return train_on(hidden_game(game), out, minutes)
 
 
 class Unseeing(cp.Agent):
-    def __init__(self, game: cp.Game, path: Path, simulations: int) -> None:
+    def __init__(self, path: Path, game: cp.Game, simulations: int) -> None:
         super().__init__(game)
         self._inner = cp.agent(path, hidden_game(game), simulations=simulations)
 
@@ -92,15 +96,18 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the copies' runs")
     parser.add_argument("--games", nargs="+", default=["puyo", "puyo:offset=true"])
     parser.add_argument("--minutes", type=float, default=4, help="of each copy's training")
+    parser.add_argument("--control", action="store_true", help="train a copy that still sees")
     arguments = parser.parse_args()
-    print(row("game", "simulations", "won / drawn / lost", "the score of the one that sees"))
+    train, load = (train_on, cp.agent) if arguments.control else (train_unseeing, Unseeing)
+    print(row("game", "simulations", "won / drawn / lost", "the shipped network's score"))
     print(row(*["---"] * 4))
     for game in map(cp.load, arguments.games):
-        path = train_copy(game, arguments.folder / game.spec.replace(":", "-"), arguments.minutes)
+        out = arguments.folder / train.__name__ / game.spec.replace(":", "-")
+        path = train(game, out, arguments.minutes)
         for simulations, games in (32, 1000), (400, 400):
             pair = [
                 f"alphazero:version=2,simulations={simulations}",
-                Unseeing(game, path, simulations),
+                load(path, game, simulations=simulations),
             ]
             result = cp.match(game, pair, games, SEED)
             cells = simulations, record(result), share_text(share_of(result))

@@ -11,6 +11,7 @@ from benchmarks.strength import against_copies, main, record, row, score, share_
 from counterplay.arena.ratings import Rating
 
 SEED = 2026
+SECONDS = 0.02  # a move
 SEARCH = "mcts:simulations=1000"
 OWN_PLANES = slice(0, 5)  # of an observation
 OPPONENTS_PLANES = slice(5, 10)
@@ -22,6 +23,7 @@ HEADING = row(
     "median longest chain",
     "games with a chain of 4 or more",
 )
+TIMED_HEADING = row("game", "against", "won / drawn / lost", "score", "seconds a game, both sides")
 
 
 def _row(first: str, second: str) -> str:
@@ -43,34 +45,30 @@ def baselines() -> Iterator[str]:
     yield from (_row(SEARCH, rival) for rival in ("random", "greedy", "beam"))
 
 
-def _at_equal_seconds(game: str, rival: str, seconds: float) -> str:
+def _timed_match(game: str, rival: str, seconds: float, games: int, seed: int) -> cp.MatchResult:
     pair = [cp.agent(spec, game) for spec in (f"alphazero:seconds={seconds:.3g}", rival)]
     for agent in pair:
         agent.warm_up()
-    result = cp.match(game, pair, 400, SEED, progress=True)
+    return cp.match(game, pair, games, seed, progress=True)
+
+
+def _at_equal_seconds(game: str, rival: str, seconds: float) -> str:
+    result = _timed_match(game, rival, seconds, 400, SEED)
     times = ", ".join(f"{each / result.games:.2f}" for each in result.seconds)
     return row(f"`{game}`", f"`{rival}`", record(result), share_text(share_of(result)), times)
 
 
-def _against_beam(game: str) -> Iterator[str]:
-    """`beam` takes no limit in seconds, so the network gets those of its mean move."""
-    beam = cp.agent("beam", game)
-    beam.warm_up()
-    views = [view for views in _views_by_turn(beam, games=3).values() for view in views]
-    began = time.perf_counter()
-    for view in views:
-        beam.act(view)
-    yield _at_equal_seconds(game, "beam", (time.perf_counter() - began) / len(views))
+def against_beam() -> Iterator[str]:
+    """`beam` takes no limit in seconds, so a short trial finds the one that makes theirs equal."""
+    yield TIMED_HEADING
+    for game in "puyo", "puyo:offset=true":
+        own, beams = _timed_match(game, "beam", SECONDS, games=30, seed=0).seconds
+        yield _at_equal_seconds(game, "beam", SECONDS * beams / own)
 
 
-def alphazero() -> Iterator[str]:
-    yield row("game", "against", "won / drawn / lost", "score", "seconds a game, both sides")
-    yield from _against_beam("puyo")
-    yield _at_equal_seconds("puyo", "alphazero:version=1,seconds=0.02", 0.02)
-
-
-def with_offset() -> Iterator[str]:
-    yield from _against_beam("puyo:offset=true")
+def against_version_one() -> Iterator[str]:
+    yield TIMED_HEADING
+    yield _at_equal_seconds("puyo", f"alphazero:version=1,seconds={SECONDS}", SECONDS)
 
 
 def from_nothing() -> Iterator[str]:
@@ -96,10 +94,10 @@ def exploiter() -> Iterator[str]:
     yield row(found.agent, share_text(share), " ".join(found.notes))
 
 
-def _views_by_turn(agent: cp.Agent, games: int = 400) -> dict[int, list[cp.View]]:
+def _views_by_turn(agent: cp.Agent) -> dict[int, list[cp.View]]:
     """Seat 0's real choices in the agent's games against itself."""
     by_turn: dict[int, list[cp.View]] = {}
-    for seed in range(games):
+    for seed in range(400):
         state = agent.game.new_state(seed)
         while not state.is_terminal:
             view = state.view(0)
@@ -138,4 +136,4 @@ def opponent() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    main(__doc__, baselines, alphazero, with_offset, from_nothing, exploiter, opponent)
+    main(__doc__, baselines, against_beam, against_version_one, from_nothing, exploiter, opponent)
