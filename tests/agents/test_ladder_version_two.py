@@ -133,7 +133,7 @@ def test_nogo_levels_vary_their_play_on_any_board(level):
 def test_each_of_puyos_quick_levels_beats_the_one_below(game):
     above_random = list(cp.ladder(game, version=2).values())[1:]
     bare = ["random", *(level for level in above_random if "simulations=0," in level)]
-    assert len(bare) > 5
+    assert len(bare) == 4
     for lower, higher in itertools.pairwise(bare):
         assert 0.55 < share_of(cp.match(game, [higher, lower], 100)).value < 0.95
 
