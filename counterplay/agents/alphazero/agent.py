@@ -14,7 +14,7 @@ from counterplay.agents.alphazero.brains import Brain, CompiledBrain, SidesBrain
 from counterplay.agents.alphazero.perfect import PerfectPlay, is_small
 from counterplay.agents.alphazero.search_settings import SearchSettings, SidesSettings
 from counterplay.agents.mcts import pool as rows
-from counterplay.agents.mcts.agent import UCT
+from counterplay.agents.mcts.agent import UCT, among_best_proven
 from counterplay.agents.mcts.analysis import means_of
 from counterplay.agents.mcts.forest import Forest
 from counterplay.core.agent import Agent, certain, checked_batch
@@ -139,7 +139,8 @@ class AlphaZero(UCT):
             return policy
         found = choosing.choices(self.forest, np.array([view.seat]), self._no_noise())
         if temperature:  # not by visits, which a Gumbel root shares equally among its favourites
-            return _tempered(found.policies.astype(float), temperature)[0]
+            root = self.forest.root_rows(view.seat)
+            return _tempered(among_best_proven(root, found.policies.astype(float)), temperature)[0]
         if self.game.simultaneous and temperature is None:
             return found.policies[0].astype(float)  # the search's own mixed strategy
         return certain(view, found.actions[0])

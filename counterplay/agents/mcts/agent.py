@@ -24,6 +24,14 @@ _TINY = 1e-9  # a weight that lets a move with no visits be chosen if there is n
 THOROUGH: dict[str, Any] = {"book": "false", "early_stop": 0.0, "reuse": False}
 
 
+def among_best_proven(root: Array, weights: Array) -> Array:
+    """Only the proven wins keep a weight if there are any, and proven losses only if all are."""
+    proofs = np.sign(root[rows.PROOF])
+    is_searched = root[rows.PRIOR] > 0
+    is_candidate = is_searched & (proofs == proofs[is_searched].max())
+    return np.where(is_candidate, weights + _TINY, 0)
+
+
 class UCT(Agent):
     """Plain Monte Carlo tree search: UCB1, random playouts, and the most visited move."""
 
@@ -157,12 +165,7 @@ class UCT(Agent):
         root = self.forest.root_rows(view.seat)
         by_regrets = self.settings.selection == "regret-matching"
         weights = root[rows.AVERAGE] if by_regrets else root[rows.VISITS]
-
-        # Only the proven wins count if there are any, and proven losses only if all moves are.
-        proofs = np.sign(root[rows.PROOF])
-        is_searched = root[rows.PRIOR] > 0
-        is_candidate = is_searched & (proofs == proofs[is_searched].max())
-        weights = np.where(is_candidate, weights + _TINY, 0)
+        weights = among_best_proven(root, weights)
 
         temperature = self.settings.temperature
         if temperature is None:
