@@ -1,5 +1,6 @@
 """`counterplay demo`: the whole job in one go. `examples/train_and_score.py` is the short form."""
 
+import contextlib
 import sys
 from typing import Annotated, Any
 
@@ -8,13 +9,16 @@ import typer
 from counterplay.agents.cfr.solve import solve
 from counterplay.arena.evaluate import evaluate
 from counterplay.cli.common import AsJson, Seed, print_table, show
+from counterplay.core.errands import run_errands
+from counterplay.core.registry import load
 from counterplay.measure.exploitability import exploitability
 from counterplay.measure.match import match
+from counterplay.support.executors.processes import InProcesses
 from counterplay.support.options import Range, checked
 from counterplay.support.progress import Progress
 
 _HANDS = 20_000
-_ENVS = 16
+_ENVS = 64
 
 
 def command(
@@ -24,6 +28,22 @@ def command(
 ) -> None:
     """Train MaskablePPO on Leduc poker and score it, then play a short NoGo match."""
     checked("seed", seed, Annotated[int, Range(0, 2**31)])
+    with contextlib.closing(InProcesses(1)) as executor:
+        # Another process compiles the search and plays NoGo, while this one trains.
+        nogo_results = run_errands(executor, _play_nogo, [seed], load("nogo"))
+        data = _learn_leduc(steps, seed, as_json)
+        _say("Playing Hollow NoGo.")
+        ((_, (nogo, text)),) = nogo_results
+    show(as_json, data | {"nogo": nogo}, text)
+
+
+def _play_nogo(seed: int) -> tuple[dict[str, Any], str]:
+    searchers = ["uct:simulations=2000", "uct:simulations=200"]
+    result = match("nogo", searchers, games=20, seed=seed, progress=False)
+    return result.to_dict(), str(result)
+
+
+def _learn_leduc(steps: int, seed: int, as_json: bool) -> dict[str, Any]:
     _say("Solving Leduc with CFR+. The first run compiles the kernels, which takes a while.")
     rivals = {"random": "random", "cfr+": solve("leduc", "cfr+", iterations=1000)}
     model = _new_model(seed)
@@ -46,11 +66,7 @@ def command(
     data["rating"] = report.rating
     if not as_json:
         print(f"{report.findings[0]}\n")
-
-    _say("Playing Hollow NoGo.")
-    searchers = ["uct:simulations=2000", "uct:simulations=200"]
-    nogo = match("nogo", searchers, games=20, seed=seed, progress=True)
-    show(as_json, data | {"nogo": nogo.to_dict()}, str(nogo))
+    return data
 
 
 def _say(text: str) -> None:
@@ -60,11 +76,13 @@ def _say(text: str) -> None:
 def _new_model(seed: int) -> Any:
     import torch
     from sb3_contrib import MaskablePPO
-    from stable_baselines3.common.env_util import make_vec_env
+
+    from counterplay.wrappers.sb3 import SeatVecEnv
 
     torch.set_num_threads(1)  # the network is too small to gain from more
-    env = make_vec_env("counterplay/LeducPoker-v0", _ENVS, env_kwargs={"opponent": "random"})
-    return MaskablePPO("MlpPolicy", env, n_steps=128, batch_size=256, seed=seed, device="cpu")
+    env = SeatVecEnv("leduc", _ENVS, opponent="random")
+    settings: dict[str, Any] = {"n_steps": 32, "batch_size": 512, "n_epochs": 4}
+    return MaskablePPO("MlpPolicy", env, learning_rate=1e-3, seed=seed, device="cpu", **settings)
 
 
 def _train(model: Any, steps: int) -> KeyboardInterrupt | None:

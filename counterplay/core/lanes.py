@@ -196,14 +196,6 @@ def answer_questions(rules: Rules, lanes: Lanes, asked: Array, actions: Array) -
         run(rules, lanes, lane)
 
 
-@kernel(inline=True)
-def _are_all_below(numbers: Array, limit: int) -> bool:
-    most = np.uint64(0)
-    for index in range(len(numbers)):
-        most = max(most, np.uint64(numbers[index]))  # which makes a negative one huge
-    return bool(most < np.uint64(limit))
-
-
 @kernel
 def first_refused(rules: Rules, lanes: Lanes, actions: Array, count: int, strict: bool) -> int:
     """The first lane * players + seat whose caller's action is no action, or -1.
@@ -211,8 +203,6 @@ def first_refused(rules: Rules, lanes: Lanes, actions: Array, count: int, strict
     `actions` has a column for each seat, or one for whoever moves. If `strict`, an action must
     be legal too.
     """
-    if not strict and _are_all_below(flat(actions), count):
-        return -1
     for lane in range(len(actions)):
         slot = lanes.slots[lane]
         for seat in movers(slot.turn, lanes.players):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 import warnings
 
 import pytest
@@ -18,6 +19,17 @@ def test_every_executor_gives_each_result_and_the_works_own_error(make):
         assert dict(executor.run(lambda job: job**2, range(9))) == {n: n * n for n in range(9)}
         with pytest.raises(ZeroDivisionError):
             list(executor.run(lambda job: 1 / job, [0]))
+
+
+def test_processes_begin_before_a_result_is_asked_for(tmp_path):
+    sign = tmp_path / "begun"
+    with contextlib.closing(InProcesses(1)) as executor:
+        results = executor.run(lambda _: sign.touch(), [0])
+        deadline = time.monotonic() + 60
+        while not sign.exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        assert dict(results) == {0: None}
 
 
 def test_a_lost_worker_costs_only_its_own_job_and_leaves_its_notes():

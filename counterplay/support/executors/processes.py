@@ -3,7 +3,7 @@
 import itertools
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ class _Running(NamedTuple):
 class InProcesses(Executor):
     """A job can set itself deadlines, and leave notes for `retry`, in `BlackBox.current`.
 
+    The first jobs begin as soon as `run` is called, so the caller can do other work meanwhile.
     Ctrl-C reaches a job that is the only one running, and `Interrupted` brings back its part.
     """
 
@@ -49,6 +50,13 @@ class InProcesses(Executor):
         try:
             for job in itertools.islice(waiting, self.count):
                 self._start(job)
+        except BaseException:
+            self._kill_running()
+            raise
+        return self._results(waiting, retry)
+
+    def _results(self, waiting: Iterator[Any], retry: Retry | None) -> Results:
+        try:
             while self._running:
                 job, result = self._next_result()
                 if retry and isinstance(result, Lost):
