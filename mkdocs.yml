@@ -57,3 +57,4 @@ nav:
   - Internals:
       - architecture.md
       - inside-search.md
+      - shipped.md

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from counterplay.wrappers.recorder import save_gif, save_phh, save_sgf
     from counterplay.wrappers.sb3 import SeatVecEnv
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "ForfeitError",

@@ -122,7 +122,9 @@ def _groups(given: Any, over: Over) -> list[tuple[str, list[_Run]]]:
 
 
 def _runs(given: Any, over: Over) -> list[_Run]:
-    """A list holds runs, unless it holds the rows of one curve."""
+    """A list holds runs, unless it holds the rows of one curve. So does a folder of seeds."""
+    if isinstance(given, str | os.PathLike):
+        given = sorted(Path(given).glob("seed-*/")) or given
     is_list = isinstance(given, list | tuple | np.ndarray)
     if is_list and not any(np.ndim(item) == 1 for item in given[:1]):
         return [_run(item, over) for item in given]

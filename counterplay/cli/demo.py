@@ -28,13 +28,18 @@ def command(
 ) -> None:
     """Train MaskablePPO on Leduc poker and score it, then play a short NoGo match."""
     checked("seed", seed, Annotated[int, Range(0, 2**31)])
+    data: dict[str, Any] = {}
     with contextlib.closing(InProcesses(1)) as executor:
         # Another process compiles the search and plays NoGo, while this one trains.
         nogo_results = run_errands(executor, _play_nogo, [seed], load("nogo"))
-        data = _learn_leduc(steps, seed, as_json)
-        _say("Playing Hollow NoGo.")
-        ((_, (nogo, text)),) = nogo_results
-    show(as_json, data | {"nogo": nogo}, text)
+        try:
+            _learn_leduc(steps, seed, as_json, data)
+            _say("Playing Hollow NoGo.")
+            ((_, (data["nogo"], text)),) = nogo_results
+        except KeyboardInterrupt:
+            show(as_json, data, f"interrupted after {data.get('steps', 0):,} steps")
+            raise
+    show(as_json, data, text)
 
 
 def _play_nogo(seed: int) -> tuple[dict[str, Any], str]:
@@ -43,7 +48,8 @@ def _play_nogo(seed: int) -> tuple[dict[str, Any], str]:
     return result.to_dict(), str(result)
 
 
-def _learn_leduc(steps: int, seed: int, as_json: bool) -> dict[str, Any]:
+def _learn_leduc(steps: int, seed: int, as_json: bool, data: dict[str, Any]) -> None:
+    """Each result goes into `data` as it comes, so that Ctrl-C loses none."""
     _say("Solving Leduc with CFR+. The first run compiles the kernels, which takes a while.")
     rivals = {"random": "random", "cfr+": solve("leduc", "cfr+", iterations=1000)}
     model = _new_model(seed)
@@ -56,9 +62,8 @@ def _learn_leduc(steps: int, seed: int, as_json: bool) -> dict[str, Any]:
     if not as_json:
         _print_scores(scores)
 
-    data: dict[str, Any] = {"leduc": scores, "steps": model.num_timesteps}
+    data.update(leduc=scores, steps=model.num_timesteps)
     if interrupt:
-        show(as_json, data, f"interrupted after {model.num_timesteps:,} steps")
         raise interrupt
 
     _say("Finding its level on the ladder of reference agents.")
@@ -66,7 +71,6 @@ def _learn_leduc(steps: int, seed: int, as_json: bool) -> dict[str, Any]:
     data["rating"] = report.rating
     if not as_json:
         print(f"{report.findings[0]}\n")
-    return data
 
 
 def _say(text: str) -> None:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from counterplay.agents.cfr.deep import NetworkStrategy, dense_network
+from counterplay.agents.learned.policy import legal_only
 from counterplay.core.agent import Agent
 from counterplay.wrappers.gym import SeatVectorEnv
 
@@ -26,7 +27,6 @@ _CLIP = 0.2  # how far one update may change an action's probability, as a share
 _ENTROPY = 0.02  # the bonus that keeps the policy trying other actions
 _LOOK_AHEAD = 0.9  # GAE's lambda: how much an action is judged by rewards, against the values
 _SHARPNESS = 100  # the logits are multiplied by this, so that the agent plays its best action
-_ILLEGAL_LOGIT = -1e9
 
 
 class _Steps(NamedTuple):
@@ -82,7 +82,7 @@ class ResponseLearner:
         return NetworkStrategy(self._game, [network])
 
     def _log_policies(self, observations: Tensor, masks: Tensor) -> Tensor:
-        return self._policy(observations).masked_fill(~masks, _ILLEGAL_LOGIT).log_softmax(dim=1)
+        return legal_only(self._policy(observations), masks).log_softmax(dim=1)
 
     @torch.no_grad()
     def _play(self) -> _Steps:

@@ -29,9 +29,12 @@ def opened_run(
     resume: bool,
     options: dict[str, Any],
     ray: str | None = None,
+    like: PathLike | None = None,
 ) -> Iterator["Run"]:
+    """A new run takes the settings of the one in the folder `like`, as a resumed run its own."""
     folder = RunFolder(out, game, learner_class.kind, resume)
-    chosen = _settled(learner_class, game, folder, options)
+    earlier = RunFolder(like, game, learner_class.kind, resume=True) if like else folder
+    chosen = _settled(learner_class, game, earlier, options)
     with contextlib.ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng(devices=[]))  # leave the caller's dice alone
         stack.callback(folder.close)

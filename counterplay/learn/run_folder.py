@@ -48,7 +48,8 @@ class RunFolder:
         check_writable(self.checkpoint)
         if resume:
             if not self.checkpoint.exists():
-                raise ValueError(f"{path} holds no run to resume")
+                advice = "; to resume its seeds, name them" if any(self.path.glob("seed-*")) else ""
+                raise ValueError(f"{path} holds no run to resume{advice}")
             stored_game = storage.header_of(self.checkpoint)["game"]
             if stored_game != game.spec:
                 raise ValueError(f"{path} is a run on {stored_game}, not {game.spec}")

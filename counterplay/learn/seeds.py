@@ -60,14 +60,17 @@ class Seeds:
         self._needs_gpus = False
 
     def begin(self, resume: bool) -> None:
-        """A resume may add seeds."""
+        """A resume may add seeds, which get the settings of those that are there."""
         out = self._out
-        if resume and not any(out.glob(f"seed-*/{CHECKPOINT}")):
+        begun = sorted(path.parent for path in out.glob(f"seed-*/{CHECKPOINT}"))
+        if resume and not begun:
             raise ValueError(f"{out} holds no seeds to resume")
         if not resume and out.is_dir() and any(out.iterdir()):
             raise ValueError(f"{out} is not empty; resume the seeds in it, or name a new folder")
         for seed in self._seeds:
-            with self._opened(seed, self._checkpoint(seed).exists()) as run:
+            is_new = not self._checkpoint(seed).exists()
+            like = begun[0] if is_new and resume else None
+            with self._opened(seed, resume=not is_new, like=like) as run:
                 self._needs_gpus |= str(run.settings.device).startswith("cuda")
 
     def train(self, ray: str | None, show: bool | None) -> None:
@@ -86,10 +89,12 @@ class Seeds:
     def _checkpoint(self, seed: int) -> Path:
         return self._out / f"seed-{seed}" / CHECKPOINT
 
-    def _opened(self, seed: int, resume: bool = True) -> contextlib.AbstractContextManager[Run]:
+    def _opened(
+        self, seed: int, resume: bool = True, like: Path | None = None
+    ) -> contextlib.AbstractContextManager[Run]:
         folder = self._checkpoint(seed).parent
         options = self._options | {"seed": seed}
-        return opened_run(self._learner_class, self._game, folder, resume, options)
+        return opened_run(self._learner_class, self._game, folder, resume, options, like=like)
 
     def _train_one(self, seed: int) -> None:
         if not self._checkpoint(seed).exists():

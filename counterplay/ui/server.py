@@ -63,7 +63,7 @@ def server_for(rooms: Rooms, listener: socket.socket) -> "uvicorn.Server":
         from counterplay.ui.app import app_for
     except ModuleNotFoundError as error:
         raise ValueError(
-            f"the page needs the extra ui, for {error.name}: pip install 'counterplay[ui]'"
+            f"the page needs {error.name}: in counterplay's folder, run pip install '.[ui]'"
         ) from None
     # Without this, the second part of each answer waits 40 ms for the first to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

@@ -283,6 +283,25 @@ def test_a_game_with_no_moves_is_paid_in_the_other_faces():
     assert batched.step([0]).rewards.tolist() == [[-1, 1]]
 
 
+@pytest.mark.parametrize("make", [cp.aec_env, cp.parallel_env, cp.batch_env, cp.gym_env])
+@pytest.mark.parametrize(("name", "choice"), [("illegal", "raise"), ("render_mode", "ansi")])
+def test_a_setting_is_checked_when_it_is_changed(make, name, choice):
+    env = make("kuhn")
+    setattr(env, name, choice)
+    with pytest.raises(ValueError, match=choice):
+        setattr(env, name, choice[:-1])
+    assert getattr(pickle.loads(pickle.dumps(env)), name) == choice
+
+
+def test_last_says_when_everyone_has_left():
+    env = cp.aec_env("kuhn")
+    env.reset()
+    for name in env.agent_iter():
+        env.step(None if env.terminations[name] else "bet")
+    with pytest.raises(RuntimeError, match="reset"):
+        env.last()
+
+
 def test_an_illegal_action_forfeits_with_one_warning():
     aec = cp.aec_env("leduc:players=3")
     aec.reset()

@@ -3,7 +3,10 @@ import torch
 
 import counterplay as cp
 from counterplay.agents.alphazero import networks
+from counterplay.core.storage import header_of
 from counterplay.learn import seeds
+from counterplay.learn.ppo import PPO
+from counterplay.support.run_loop import Limits
 from tests.helpers import slow
 
 QUICK = {"updates": 2, "games": 64}
@@ -26,8 +29,23 @@ def test_each_seed_is_the_run_that_it_would_be_alone_and_a_resume_may_add_one(tm
     assert scores(first) == scores(more)[:2]
     assert len(set(scores(more))) == 3
     assert str(more[2]) == str(out / "seed-5" / "checkpoint.safetensors")
+    cp.plot_convergence({"ppo": out}, tmp_path / "seeds.png")
+    assert (tmp_path / "seeds.png").exists()
     with pytest.raises(ValueError, match="is not empty"):
         cp.train("kuhn", "ppo", out=out, rounds=2, seeds=[7])
+
+
+def test_an_added_seed_gets_the_settings_of_the_others(tmp_path):
+    for resume, chosen, options in (False, [0], QUICK), (True, [1], {}):
+        runs = seeds.Seeds(PPO, cp.load("kuhn"), tmp_path, chosen, Limits(steps=1), options)
+        runs.begin(resume)
+    first, added = (
+        header_of(tmp_path / f"seed-{seed}/checkpoint.safetensors")["info"]["settings"]
+        for seed in (0, 1)
+    )
+    assert added == first | {"seed": 1}
+    with pytest.raises(ValueError, match="its seeds, name them"):
+        cp.train("kuhn", "ppo", out=tmp_path, rounds=1, resume=True)
 
 
 def test_resumed_seeds_ask_for_the_gpus_of_their_stored_device(tmp_path, monkeypatch):

@@ -29,6 +29,8 @@ def test_processes_begin_before_a_result_is_asked_for(tmp_path):
         while not sign.exists():
             assert time.monotonic() < deadline
             time.sleep(0.01)
+        with pytest.raises(RuntimeError, match="run before"):
+            executor.run(print, [1])
         assert dict(results) == {0: None}
 
 

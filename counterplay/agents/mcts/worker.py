@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from counterplay.agents.mcts.selection import Selection
-from counterplay.core.contract import EVERYONE, MAX_PLAYERS
+from counterplay.core.contract import EVERYONE
 from counterplay.kernels.jit import Array, kernel
 
 # Kinds of playout.
@@ -28,7 +28,6 @@ BUDGET = 1  # the most that it may run
 OWNER = 2  # the seat whose world its tree is (see gumbel.py), or EVERYONE
 LEAF = 3  # the node at which a descent stopped for a network to judge
 FIRST_EDGES = 4  # for each block of the root, 1 + the edge that a descent must take there, or 0
-NOTES = FIRST_EDGES + MAX_PLAYERS  # how many there are
 
 
 class Plan(NamedTuple):

@@ -110,6 +110,7 @@ class BatchEnv(common.Face):
 
     metadata = common.metadata()
     _mover_only = False
+    _where_masks_are = "the last step's action_masks"
 
     def __init__(
         self,

@@ -51,8 +51,28 @@ def rendered(game: Game, state: Record, mode: RenderMode) -> str | Array | None:
     return None
 
 
+class _Checked:
+    """An attribute that refuses a value of another type. It is read as quickly as a plain one."""
+
+    def __init__(self, kind: Any) -> None:
+        self._kind = kind
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, face: "Face", value: Any) -> None:
+        vars(face)[self._name] = checked(self._name, value, self._kind)
+
+
 class Face:
     """The settings that every face takes."""
+
+    illegal: Any = _Checked(Illegal)
+    render_mode: Any = _Checked(RenderMode)
+    _where_masks_are = (
+        "info['action_mask'] (with SB3, train with MaskablePPO, "
+        "and evaluate with sb3_contrib's MaskableEvalCallback or its evaluate_policy)"
+    )
 
     def _configure(
         self, game: GameLike, illegal: Illegal, render_mode: Any, options: dict[str, Any]
@@ -61,8 +81,8 @@ class Face:
         if options:
             self._refuse_unknown(options)
             self.game = load(game, **options)
-        self.illegal = checked("illegal", illegal, Illegal)
-        self.render_mode = checked("render_mode", render_mode, RenderMode)
+        self.illegal = illegal
+        self.render_mode = render_mode
         self._warned = False
 
     def _refuse_unknown(self, options: dict[str, Any]) -> None:
@@ -80,10 +100,7 @@ class Face:
         if by_opponent:
             advice = "the opponent played it, as info['opponent_forfeit'] shows"
         else:
-            advice = (
-                "choose among those in info['action_mask'] (with SB3, train with MaskablePPO, "
-                "and evaluate with sb3_contrib's MaskableEvalCallback or its evaluate_policy)"
-            )
+            advice = f"choose among those in {self._where_masks_are}"
         remedy = "illegal='raise' would raise an error that says why it is illegal"
         warnings.warn(f"an illegal action forfeited a game: {advice}; {remedy}", stacklevel=2)
 

@@ -301,6 +301,8 @@ class AECFace(_Table, AECEnv):
             >>> reward, terminated
             (0.0, False)
         """
+        if not self.agents:
+            raise common.not_running()
         state = self._state
         agent = self.agent_selection
         seat = self._seats[agent]

@@ -22,6 +22,7 @@ from counterplay.agents.alphazero.files import KIND, NAME, OWN_NETWORK, PREFIX
 from counterplay.agents.alphazero.search_settings import require_supported
 from counterplay.agents.alphazero.settings import Settings
 from counterplay.agents.compiled.weights import DESIGN as COMPILED
+from counterplay.agents.learned.policy import legal_only
 from counterplay.core import storage
 from counterplay.core.agent import Agent
 from counterplay.core.game import Game
@@ -43,7 +44,6 @@ from counterplay.support.files import PathLike
 # board needs none, and smaller jobs give it more boards.
 _GAMES_A_JOB = 256
 _GAMES_A_COMPILED_JOB = 32
-_ILLEGAL_LOGIT = -1e9
 _MAX_GRADIENT_NORM = 5
 _PAST = "past"  # as a rival
 _OPTIMISER = "optimiser/"  # how the names of its arrays begin, in a checkpoint
@@ -263,7 +263,7 @@ class AlphaZeroLearner(Learner):
         seen, *others = batch
         masks, policies, values = (torch.from_numpy(array).to(self.device) for array in others)
         logits, guesses = self.form.outputs_of(self.network, seen)
-        log_priors = logits.masked_fill(masks == 0, _ILLEGAL_LOGIT).log_softmax(dim=1)
+        log_priors = legal_only(logits, masks).log_softmax(dim=1)
         cross_entropy = -(log_priors * policies).sum(dim=1).mean()
         squared_error = (guesses.ravel() - values).square().mean()
         return torch.stack([cross_entropy, squared_error])

@@ -8,4 +8,4 @@ ours.py         our agents as OpenSpiel's policies
 from importlib.util import find_spec
 
 if not find_spec("pyspiel"):
-    raise ValueError('this needs OpenSpiel: pip install "counterplay[openspiel]"')
+    raise ValueError("this needs OpenSpiel: pip install open-spiel")

@@ -43,6 +43,8 @@ class InProcesses(Executor):
         self._running: list[_Running] = []
 
     def run(self, work: Work, jobs: Iterable[Any], retry: Retry | None = None) -> Results:
+        if self._running:
+            raise RuntimeError("the results of the run before have not all been taken")
         if work is not self._work:
             self._pickled_work = cloudpickle.dumps(work)
             self._work = work
