@@ -35,14 +35,14 @@ def _at_a_full_table(script: Script, arguments: argparse.Namespace) -> list[str]
 
 
 def ladder(game: str, arguments: argparse.Namespace) -> Iterator[str]:
-    cells = _against(game, arguments.agent, "best:version=1", HANDS[game])
+    cells = _against(game, arguments.agent, "best:version=1", arguments.hands or HANDS[game])
     yield row(f"`{game}`", arguments.agent, "version 1's `best`", *cells)
 
 
 def blueprint(game: str, arguments: argparse.Namespace) -> Iterator[str]:
     agent = cp.agent(arguments.agent, game)
     own = getattr(agent, "blueprint", agent)
-    cells = _against(game, arguments.agent, own, HANDS[game])
+    cells = _against(game, arguments.agent, own, arguments.hands or HANDS[game])
     yield row(f"`{game}`", arguments.agent, "its blueprint", *cells)
 
 
@@ -68,6 +68,7 @@ def main() -> None:
     parser.add_argument("--games", nargs="+", choices=HANDS, default=list(HANDS))
     parser.add_argument("--agent", default="best:version=2")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--hands", type=int, help="against a rung or a blueprint")
     parser.add_argument("--seconds", type=float, default=420, help="of the exploiters, in a game")
     parser.add_argument("--script-seconds", type=float, default=100, help="of each, among six")
     parser.add_argument("--script-variance", default="aivat", help="among six, as in a match")
