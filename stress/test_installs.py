@@ -47,7 +47,7 @@ class Environment:
         self.run("-m", "pip", "install", "--quiet", "--no-compile", *requirements)
 
     def pass_the_sample_of_tests(self):
-        self.install("hypothesis", "pytest", "pokerkit", "phevaluator")
+        self.install("hypothesis", "pytest", "pokerkit", "phevaluator", "open-spiel")
         self.run("-m", "pytest", "-q", "-m", "not slow", *(ROOT / "tests" / p for p in SAMPLE))
 
     def serves_the_page(self):
@@ -60,7 +60,7 @@ class Environment:
                 page, menu = (opener.open(address + path).read() for path in ("", "api/menu"))
             finally:
                 server.kill()
-        return b"<script" in page and b"leduc" in menu
+        return b"<script" in page and b"hollow8" in menu
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,8 @@ def test_the_wheel_is_small_enough(wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_runs_the_readme_the_top_rungs_and_the_page(source, wheel, tmp_path):
-    url = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    # Older versions of pip refuse a git URL that has no host.
+    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
     environment = Environment(tmp_path)
     environment.install(PINNED_TORCH, f"counterplay[ui] @ {url}")
     example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
