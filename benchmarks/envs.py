@@ -1,10 +1,12 @@
 """The speed of the faces, of starting up, and memory over a long run."""
 
 import itertools
+import os
 import random
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -146,6 +148,16 @@ def first_step_seconds() -> float:
     return sorted(times[1:])[ROUNDS // 2]
 
 
+def first_demo_seconds() -> float:
+    """As after a new install: with no compiled kernels, and no bytecode of any library."""
+    with tempfile.TemporaryDirectory() as empty:
+        variables = os.environ | {"COUNTERPLAY_CACHE": empty, "PYTHONPYCACHEPREFIX": empty}
+        command = sys.executable, "-m", "counterplay", "demo"
+        began = time.perf_counter()
+        subprocess.run(command, env=variables, check=True, capture_output=True)
+        return time.perf_counter() - began
+
+
 def memory_growth(steps: int) -> float:
     """The MiB by which resident memory grows, from the first tenth of a run to its end."""
 
@@ -176,5 +188,6 @@ def run(arguments: Namespace) -> Iterator[Row]:
         work = f"Leduc vector env against `{opponent}`"
         yield Row(work, per_second(vector_rate("leduc", opponent)))
     yield Row("import and first step, warm cache", f"{first_step_seconds():.2f} s")
+    yield Row("the first `counterplay demo`, on two cores", f"{first_demo_seconds():.0f} s")
     if sys.platform == "linux":
         yield Row("memory growth over 10M steps", f"{memory_growth(10**7):.1f} MiB")
