@@ -20,7 +20,7 @@ FUNCTIONS = {entry.name: entry.thing for entry in ENTRIES if entry.is_called} | 
 }
 DOCUMENTED = {name: entry.thing for name, entry in CLASSES.items()} | FUNCTIONS
 PAGES_WITHOUT_OPTIONS = {
-    *("README.md", "index.md", "tutorial.md", "glossary.md", "api.md"),
+    *("README.md", "index.md", "tutorial.md", "glossary.md", "api.md", "shipped.md"),
     *("figures.md", "fixed-pairs.md", "architecture.md", "inside-search.md"),
 }
 
