@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
-from counterplay.core.contract import MAX_PLAYERS, TERMINAL
+from counterplay.core.contract import MAX_PLAYERS
 from counterplay.core.game import Game
 from counterplay.core.state import Exact, Move, State
-from counterplay.envs.holdem import betting, cards, clues, forced_bets, observation, rules
+from counterplay.envs.holdem import betting, cards, clues, display, forced_bets, observation, rules
 from counterplay.envs.holdem.betting import CALL, EXACT, FOLD, MAX_SIZES, RAISE, ROUNDS
 from counterplay.envs.holdem.cards import UNKNOWN
 from counterplay.envs.holdem.shares import Size, pot_shares
 from counterplay.envs.poker.game import Players
-from counterplay.envs.poker.table import Seat, Table
+from counterplay.envs.poker.table import Table
 from counterplay.kernels import rng
 from counterplay.kernels.jit import Array, Record
 from counterplay.support.errors import IllegalActionError
@@ -31,7 +31,6 @@ Rounds = Annotated[int, Range(1, ROUNDS)]
 MAX_DEPTH = 100_000  # of a stack, in least bets
 _USUAL_DEPTH = 100  # in big blinds
 _USUAL_MENU = (0.5, 1.0)
-_FLOP = cards.BOARD_SIZES[1]  # the first cards of the board, which come together
 
 _SYNONYMS = {"f": FOLD, "cc": CALL, "c": CALL, "check": CALL}
 _BARS = {
@@ -327,52 +326,16 @@ class Holdem(Game):
         return clues.of_positions(self.rules, observations), of_actions
 
     def board(self, state: Record) -> list[int]:
-        return state["cards"][2 * self.num_players : state["dealt"]].tolist()
+        return display.board(self.rules, state)
 
     def hand(self, state: Record, seat: int) -> list[int]:
-        return state["cards"][2 * seat : 2 * seat + 2].tolist()
-
-    def _betting(self, state: Record) -> str:
-        """A letter an action, with the amounts of no-limit raises, and a slash between rounds."""
-        return "/".join(self._round(state, street) for street in range(state["round"] + 1))
-
-    def _round(self, state: Record, street: int) -> str:
-        log = state["log"][street]
-        length = state["length"][street]
-        text = ""
-        for logged in log[:length].tolist():
-            kind, _, bet = betting.parts_of(logged)
-            text += "fcr"[kind]
-            if kind == RAISE and not self.rules.limit:
-                text += str(bet)
-        if length > len(log):  # the hash stands for the actions that had no room
-            text += f"...{state['key']:x}"
-        return text
+        return display.hand(state, seat)
 
     def describe_infoset(self, state: Record, seat: int) -> str:
-        board = self.board(state)
-        own = sorted(self.hand(state, seat), reverse=True)
-        flop = sorted(board[:_FLOP], reverse=True)
-        return f"{seat}:{cards.card_names(own + flop + board[_FLOP:])}:{self._betting(state)}"
+        return display.infoset(self.rules, state, seat)
 
     def table(self, state: Record) -> Table:
-        def named(numbers: list[int]) -> list[str]:
-            return [cards.card_name(card).replace("??", "?") for card in numbers]
-
-        is_over = state["turn"] == TERMINAL
-        seats = [
-            Seat(
-                cards=named(self.hand(state, seat)),
-                spent=self.rules.stacks[seat] - int(state["left"][seat]),
-                folded=bool(state["folded"] >> seat & 1),
-                to_move=state["turn"] == seat,
-                left=int(state["left"][seat]),
-                gain=int(state["won"][seat]) if is_over else None,
-                has_button=seat == self.num_players - 1,
-            )
-            for seat in range(self.num_players)
-        ]
-        return Table(seats, named(self.board(state)), self._betting(state))
+        return display.table(self.rules, state)
 
     def text(self, state: Record) -> str:
         return self.table(state).text()
