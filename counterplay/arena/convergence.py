@@ -10,7 +10,7 @@ import numpy as np
 from counterplay.agents.cfr.solution import Solution
 from counterplay.core import storage
 from counterplay.kernels.jit import Array
-from counterplay.learn.run_folder import CHECKPOINT, EXPLOITABILITY
+from counterplay.learn.run_folder import CHECKPOINT, EXPLOITABILITY, seeds_in
 from counterplay.support.errors import brief
 from counterplay.support.figures import save_figure
 from counterplay.support.files import PathLike
@@ -123,12 +123,13 @@ def _groups(given: Any, over: Over) -> list[tuple[str, list[_Run]]]:
 
 def _runs(given: Any, over: Over) -> list[_Run]:
     """A list holds runs, unless it holds the rows of one curve. So does a folder of seeds."""
-    if isinstance(given, str | os.PathLike):
-        given = sorted(Path(given).glob("seed-*/")) or given
     is_list = isinstance(given, list | tuple | np.ndarray)
-    if is_list and not any(np.ndim(item) == 1 for item in given[:1]):
-        return [_run(item, over) for item in given]
-    return [_run(given, over)]
+    holds_runs = is_list and not any(np.ndim(item) == 1 for item in given[:1])
+    runs = []
+    for item in given if holds_runs else [given]:
+        seeds = seeds_in(item) if isinstance(item, str | os.PathLike) else []
+        runs += [_run(run, over) for run in seeds or [item]]
+    return runs
 
 
 def _run(given: Any, over: Over) -> _Run:

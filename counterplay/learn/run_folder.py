@@ -27,10 +27,20 @@ ELO = "Elo/policy"
 EXPLOITABILITY = "exploitability/policy"  # in a small game
 _IN_EVERY_RECORD = {"minutes", "games", ELO}  # each builds on those of earlier rounds
 _PANELS_A_ROW = 3
+_SEED = "seed-"  # how the name of each run begins, in a folder of several seeds
 
 
 def history_in(checkpoint: Path) -> list[Record]:
     return storage.header_of(checkpoint)["info"]["history"]
+
+
+def folder_of_seed(out: PathLike, seed: int) -> Path:
+    return Path(out, f"{_SEED}{seed}")
+
+
+def seeds_in(out: PathLike) -> list[Path]:
+    """The runs in a folder of several seeds, as far as they have begun."""
+    return sorted(path.parent for path in Path(out).glob(f"{_SEED}*/{CHECKPOINT}"))
 
 
 class RunFolder:
@@ -48,7 +58,7 @@ class RunFolder:
         check_writable(self.checkpoint)
         if resume:
             if not self.checkpoint.exists():
-                advice = "; to resume its seeds, name them" if any(self.path.glob("seed-*")) else ""
+                advice = "; to resume its seeds, name them" if seeds_in(path) else ""
                 raise ValueError(f"{path} holds no run to resume{advice}")
             stored_game = storage.header_of(self.checkpoint)["game"]
             if stored_game != game.spec:

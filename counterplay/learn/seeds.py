@@ -12,7 +12,7 @@ from counterplay.core.errands import executor_for, run_errands
 from counterplay.core.game import Game
 from counterplay.learn.learner import Learner
 from counterplay.learn.run import Run, opened_run
-from counterplay.learn.run_folder import CHECKPOINT, history_in
+from counterplay.learn.run_folder import CHECKPOINT, folder_of_seed, history_in, seeds_in
 from counterplay.support.files import PathLike
 from counterplay.support.options import Range, checked, parameters
 from counterplay.support.progress import Progress
@@ -62,7 +62,7 @@ class Seeds:
     def begin(self, resume: bool) -> None:
         """A resume may add seeds, which get the settings of those that are there."""
         out = self._out
-        begun = sorted(path.parent for path in out.glob(f"seed-*/{CHECKPOINT}"))
+        begun = seeds_in(out)
         if resume and not begun:
             raise ValueError(f"{out} holds no seeds to resume")
         if not resume and out.is_dir() and any(out.iterdir()):
@@ -87,7 +87,7 @@ class Seeds:
         return agents
 
     def _checkpoint(self, seed: int) -> Path:
-        return self._out / f"seed-{seed}" / CHECKPOINT
+        return folder_of_seed(self._out, seed) / CHECKPOINT
 
     def _opened(
         self, seed: int, resume: bool = True, like: Path | None = None

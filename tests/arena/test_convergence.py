@@ -18,6 +18,15 @@ def panels(monkeypatch):
     return plotted
 
 
+def test_a_folder_of_seeds_gives_a_line_for_each_beside_other_runs(panels, tmp_path):
+    for seed in range(2):
+        (tmp_path / f"seed-{seed}").mkdir()
+        solution = cp.solve("kuhn", "mccfr", 100, seed=seed, curve=True)
+        solution.save(tmp_path / f"seed-{seed}" / "checkpoint.safetensors")
+    (panel,) = panels([tmp_path, [(1, 0.5), (10, 0.1)]], over="steps")
+    assert len(panel.get_lines()) == 3
+
+
 def test_seeds_get_their_median_in_a_band_where_all_were_measured(panels):
     seeds = [[(1, height), (100, height / 100)] for height in (1, 2, 8)]
     seeds[0].append((1000, 0.001))

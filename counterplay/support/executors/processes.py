@@ -43,6 +43,7 @@ class InProcesses(Executor):
         self._running: list[_Running] = []
 
     def run(self, work: Work, jobs: Iterable[Any], retry: Retry | None = None) -> Results:
+        """The first jobs start at once, so the caller may do other work before taking results."""
         if self._running:
             raise RuntimeError("the results of the run before have not all been taken")
         if work is not self._work:
