@@ -33,7 +33,6 @@ model.learn(steps, callback=self_play)
 print(*self_play.history, sep="\n")
 
 model.save(f"{game}.zip")
-version = 1 if game.startswith("puyo") else 2  # the game's newest ladder
-report = cp.evaluate(model, game, seconds=seconds, version=version)
+report = cp.evaluate(model, game, seconds=seconds, version=2)
 report.save(f"{game}.html")
 print(report)

@@ -1,61 +1,21 @@
-"""Intervals hold the truth as often as they say, even where it rests on rare, large payoffs.
-
-One long match stands for each matchup: its mean is the truth, and short matches are drawn from its
-deals.
-"""
+"""Intervals hold the truth as often as they say, even where it rests on rare, large payoffs."""
 
 import functools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
 import counterplay as cp
+from benchmarks.coverage import RUNS, SIX, SIZES, Matchup, coverage, coverage_of_matches, long_match
 from counterplay.arena import ratings
 from counterplay.envs.holdem.betting import CALL, FOLD
-from counterplay.envs.holdem.cards import parse_cards
 from counterplay.measure.intervals import mean_interval
 from tests.helpers import slow
 
-RUNS = 1000
-SIZES = 20, 100, 400, 4000
-SIX = "nolimit-holdem:players=6"
-
-
-class OnePair(cp.Agent):
-    """All-in with one pair in the hand; otherwise it checks, and folds or calls."""
-
-    def __init__(self, rank, otherwise):
-        self.cards = parse_cards("".join(rank + suit for suit in "cdhs"))
-        self.otherwise = otherwise
-
-    def policy_batch(self, observations, masks):
-        has_pair = observations[:, self.cards].sum(axis=1) == 2
-        all_in = masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
-        quiet = np.where(masks[:, self.otherwise], self.otherwise, CALL)
-        return np.eye(masks.shape[1])[np.where(has_pair, all_in, quiet)]
-
-
-@functools.cache
-def long_match(game, agent, rival, equity=False):
-    agent = OnePair(*agent) if isinstance(agent, tuple) else agent
-    table = [agent] + [rival] * (cp.load(game).num_players - 1)
-    return cp.match(game, table, 60_000, equity=equity)
-
-
-def short_matches(long, games, runs):
-    dice, deals = np.random.default_rng(games), -(-games // long.game.num_players)
-    for _ in range(runs):
-        yield replace(long, returns=long.returns[dice.integers(len(long.returns), size=deals)])
-
-
-def coverage(intervals, truth):
-    return np.mean([low <= truth <= high for low, high in intervals])
-
 
 def aces():
-    return long_match("nolimit-holdem", ("A", FOLD), "always-call", equity=True)
+    return long_match(Matchup("nolimit-holdem", ("A", FOLD), "always-call", equity=True))
 
 
 MATCHUPS = [
@@ -73,10 +33,8 @@ MATCHUPS = [
 
 @pytest.mark.parametrize(("game", "agent", "rival", "equity"), MATCHUPS, ids=str)
 def test_a_match_covers_the_truth_at_every_size(game, agent, rival, equity):
-    long = long_match(game, agent, rival, equity=equity)
     for games in SIZES:
-        intervals = [short.interval[0] for short in short_matches(long, games, RUNS)]
-        assert coverage(intervals, long.mean[0]) >= 0.93, games
+        assert coverage_of_matches(Matchup(game, agent, rival, equity), games) >= 0.93, games
 
 
 def test_hands_without_duplicates_are_covered_too():
