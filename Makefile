@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 # Files go out in order of name: by number of tests, a long one would come last and leave a core idle.
 PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --no-loadscope-reorder
+HAS_CHROMIUM := command -v chromium || command -v chromium-browser
 HIGH_LEVEL := test_examples.py envs/test_checkers.py cli arena wrappers/test_self_play.py kernels/test_cache.py
 
 # pip compiles no bytecode here, so let Python keep it: each process would compile torch anew.
@@ -13,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.package
 	$(BIN)/counterplay demo
 
-test: .venv/.dev
+test:
 	$(MAKE) --jobs 2 --no-print-directory lint quick-tests
 
 lint: .venv/.dev
@@ -34,11 +35,15 @@ stress: .venv/.dev .venv/.browser
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
 
-# The tests of the pages need Chromium, and skip if none of these ways gets it.
-.venv/.browser: .venv/.dev
-	-command -v chromium || command -v chromium-browser \
-	  || { [ -w /var/lib/dpkg ] && apt-get -qq update && apt-get -qq install --no-install-recommends chromium; } >/dev/null \
-	  || $(BIN)/playwright install chromium
+# The tests of the pages need Chromium, and skip if neither of these ways gets it. The system's
+# package installs while pip works.
+.venv/.chromium:
+	-$(HAS_CHROMIUM) \
+	  || { [ -w /var/lib/dpkg ] && apt-get -qq update && apt-get -qq install --no-install-recommends chromium; } >/dev/null
+	mkdir -p .venv && touch $@
+
+.venv/.browser: .venv/.chromium .venv/.dev
+	-$(HAS_CHROMIUM) || $(BIN)/playwright install chromium
 	touch $@
 
 .venv/.dev: EXTRA := [dev]

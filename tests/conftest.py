@@ -1,13 +1,22 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
+gc.set_threshold(50_000, 20, 100)  # with torch and numba loaded, a full collection is slow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.register_profile("stress", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(autouse=True)
+def _no_unread_curves(request, monkeypatch):
+    """Drawing a run's curves takes longer than most tests' training."""
+    if not request.node.get_closest_marker("curves"):
+        monkeypatch.setattr("counterplay.learn.run_folder.RunFolder.plot", lambda folder: None)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from counterplay.arena import ratings
 from counterplay.arena.schedule import swiss_pairs
 from counterplay.arena.table import Table
 from counterplay.measure.intervals import mean_interval
+from tests.helpers import slow
 
 RUNS = 1500
 ELOS = np.array([-250.0, -40, 60, 230])
@@ -31,7 +32,7 @@ def chips(dice, lead, deals):
 
 
 @pytest.mark.parametrize(
-    ("play", "truth", "deals"), [(even_wins, ELOS, 50), (chips, ELOS / 500, 300)]
+    ("play", "truth", "deals"), [(even_wins, ELOS, 50), slow(chips, ELOS / 500, 300)]
 )
 def test_ratings_recover_known_strengths_with_honest_intervals(play, truth, deals):
     dice, found = np.random.default_rng(0), []

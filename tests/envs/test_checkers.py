@@ -51,7 +51,7 @@ def trained(kind, steps):
     return model
 
 
-@pytest.mark.parametrize("kind", [DummyVecEnv, slow(SubprocVecEnv), "native"])
+@pytest.mark.parametrize("kind", [slow(DummyVecEnv), slow(SubprocVecEnv), "native"])
 def test_maskable_ppo_learns_to_beat_random(kind):
     assert cp.match("leduc", [trained(kind, 3000), "random"], 4000).interval[0][0] > 0.3
 

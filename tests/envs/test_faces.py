@@ -99,8 +99,13 @@ def leaves(value):
     return [value]
 
 
+def contents(leaf):
+    array = np.asarray(leaf)
+    return array.tolist() if array.dtype == object else (array.dtype, array.shape, array.tobytes())
+
+
 def trace(driver, steps=90):
-    return [np.asarray(leaf).tolist() for _ in range(steps) for leaf in leaves(driver.step())]
+    return [contents(leaf) for _ in range(steps) for leaf in leaves(driver.step())]
 
 
 @pytest.mark.parametrize("spec", GAMES)

@@ -67,6 +67,7 @@ def uniform(observations, masks):
     ("network", "root", "simulations"),
     [("compiled", "gumbel", 32), slow("spatial", "gumbel", 32), slow("spatial", "puct", 100)],
 )
+@pytest.mark.curves
 def test_a_game_with_turns_is_learned_from_nothing(network, root, simulations, tmp_path):
     settings = {"games": 100, "root": root, "batch": 64, "filters": 16, "blocks": 1, "workers": 1}
     settings["network"] = network

@@ -99,12 +99,7 @@ def registered(monkeypatch):
     monkeypatch.setitem(LOADERS._entries, "habit", Habit.load)
 
 
-@pytest.fixture
-def no_plots(monkeypatch):
-    """They take longer than this learner's training."""
-    monkeypatch.setattr("counterplay.learn.run_folder.RunFolder.plot", lambda folder: None)
-
-
+@pytest.mark.curves
 def test_it_learns_and_gets_its_files_and_figures(tmp_path):
     agent = cp.train(GAME, "habit", out=tmp_path, rounds=3)
     assert cp.exploitability(GAME, agent) < 0.1
@@ -118,7 +113,6 @@ def test_it_learns_and_gets_its_files_and_figures(tmp_path):
     assert files == {"checkpoint", "rounds", "curves", "events"}
 
 
-@pytest.mark.usefixtures("no_plots")
 def test_after_ctrl_c_it_resumes_under_its_settings_to_the_unbroken_run(tmp_path, monkeypatch):
     settings = {"games": 10, "momentum": 0.9, "seed": 7}
     whole = cp.train(GAME, "habit", out=tmp_path / "whole", rounds=4, **settings)
@@ -140,14 +134,12 @@ def test_after_ctrl_c_it_resumes_under_its_settings_to_the_unbroken_run(tmp_path
     assert resumed.history[-1]["Elo/policy"] == whole.history[-1]["Elo/policy"]
 
 
-@pytest.mark.usefixtures("no_plots")
 @pytest.mark.filterwarnings("ignore:round . plays clearly worse")
 def test_the_checks_seat_a_rival_in_every_other_place(tmp_path):
     agent = cp.train("kuhn:players=3", "habit", out=tmp_path, rounds=1, check_games=30)
     assert {"mean return/random", "mean return/an earlier round"} < set(agent.history[0])
 
 
-@pytest.mark.usefixtures("no_plots")
 def test_the_command_takes_its_name_and_its_settings(tmp_path, monkeypatch, capsys):
     flags = "--rounds 1 --games 6 --check-games=4 --baselines random --baselines cfr --json"
     words = ["counterplay", "train", "Habit", "rps", "--out", str(tmp_path), *flags.split()]
@@ -160,7 +152,6 @@ def test_the_command_takes_its_name_and_its_settings(tmp_path, monkeypatch, caps
     assert {"mean return/random", "mean return/cfr"} < set(record)
 
 
-@pytest.mark.usefixtures("no_plots")
 def test_what_does_not_fit_the_learner_or_the_run_is_refused(tmp_path):
     cp.train(GAME, "habit", out=tmp_path / "run", rounds=1)
     resumed = {"out": tmp_path / "run", "resume": True}

@@ -7,7 +7,7 @@ from scipy import stats
 import counterplay as cp
 from counterplay.measure import referee
 from counterplay.measure.intervals import mean_interval
-from tests.helpers import first_legal, played, slow
+from tests.helpers import first_legal, played
 
 
 def always_raise(observation, mask):
@@ -60,9 +60,10 @@ def test_every_agent_gets_every_seat_on_the_same_cards_and_is_reset():
     ("spec", "agents", "games"),
     [
         ("leduc", ["cfr+:iterations=20", "random"], 400),
-        slow("nogo:size=3", ["cfr:iterations=1", "random"], 100),
+        ("nogo:size=3", ["cfr:iterations=1", "random"], 100),
     ],
 )
+@pytest.mark.slow  # test_coverage.py draws its matches from a long one
 def test_intervals_cover_the_truth(spec, agents, games):
     agents = [cp.agent(agent, spec) for agent in agents]
     truth = cp.match(spec, agents, 400_000, seed=10**6).mean[0]
