@@ -26,7 +26,7 @@ lint: .venv/.dev
 quick-tests: .venv/.dev .venv/.browser
 	$(PYTEST) -m "not slow"
 
-stress: .venv/.dev .venv/.browser
+stress: .venv/.ray .venv/.browser
 	$(PYTEST) -m slow
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(addprefix --ignore tests/,$(HIGH_LEVEL))
 	ulimit -d 4000000; HYPOTHESIS_PROFILE=stress timeout 1800 $(BIN)/pytest --quiet tests/fuzz
@@ -48,7 +48,8 @@ bench: .venv/.bench
 
 .venv/.dev: EXTRA := [dev]
 .venv/.bench: EXTRA := [bench]
-.venv/.package .venv/.dev .venv/.bench: pyproject.toml constraints.txt
+.venv/.ray: EXTRA := [dev,ray]
+.venv/.package .venv/.dev .venv/.bench .venv/.ray: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch==2.13.0 --editable ".$(EXTRA)"
 	touch .venv/.package $@

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test, render_test
 
 import counterplay as cp
-from tests.helpers import ROOT
+from tests.helpers import ROOT, slow
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_train_and_score(example):
     assert re.search(r"MaskablePPO +\+\S+ a game, 95% in \[\+", printed)
 
 
-@pytest.mark.parametrize("name", ["regret_matching.py", "restricted_response.py"])
+@pytest.mark.parametrize("name", ["regret_matching.py", slow("restricted_response.py")])
 def test_the_examples_that_plot(example, name, tmp_path):
     assert "saved" in example(name, tmp_path / "plot.png")
     assert (tmp_path / "plot.png").stat().st_size > 10_000

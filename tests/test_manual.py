@@ -77,6 +77,7 @@ STAND_INS = {
 }
 
 QUICK_COMMANDS = {"add-an-agent.md"}  # the other pages' are left to `make stress`
+SLOW_PYTHON = {"baselines.md", "comparing.md", "exploit.md"}  # likewise, since they train or search
 TYPED = "quit\n"  # at a command that reads the keyboard
 
 
@@ -109,7 +110,7 @@ def shortened(code):
 
 
 def cases():
-    """Each page's Python is run in the quick tests, and with its commands if those are quick."""
+    """Most pages' Python is run in the quick tests, and with its commands if those are quick."""
     for page in PAGES:
         blocks = blocks_of(page)
         commands = [command for block in blocks for command in commands_of(block)]
@@ -117,7 +118,7 @@ def cases():
             yield page, "python+sh"
             continue
         if any(block.language == "python" for block in blocks):
-            yield page, "python"
+            yield slow(page, "python") if page in SLOW_PYTHON else (page, "python")
         if any(map(is_run, commands)):
             yield slow(page, "python+sh")
 

@@ -7,6 +7,7 @@ import counterplay as cp
 from counterplay.agents.holdem.blueprints import all_ins
 from counterplay.envs.holdem.ranges import CLASS_OF_HAND, CLASSES, parse_range
 from tests.agents.test_holdem_agents import SIX, at
+from tests.helpers import slow
 
 
 def test_ten_big_blinds_are_called_as_in_the_published_tables():
@@ -34,7 +35,7 @@ def test_other_tables_are_refused(game):
         cp.solve(game, "blueprint:exact_calls=true", iterations=1)
 
 
-@pytest.mark.parametrize("line", [["cbr 10000"], ["cbr 225", "cbr 10000"]])
+@pytest.mark.parametrize("line", [["cbr 10000"], slow(["cbr 225", "cbr 10000"])])
 def test_the_shipped_six_call_a_hundred_blinds_from_early_seats_with_the_best_pairs_alone(line):
     blueprint = cp.agent("blueprint", SIX)
     seat = at(SIX, None, "", *line).seat

@@ -84,7 +84,7 @@ def test_proofs_agree_with_minimax(network):
     assert set(results) == {1, -1}
 
 
-@pytest.mark.parametrize("rival", ["random", "mcts:simulations=20000"])
+@pytest.mark.parametrize("rival", [slow("random"), "mcts:simulations=20000"])
 @pytest.mark.parametrize(("size", "seat"), [(3, 0), (4, 1), (5, 0)])
 def test_it_wins_the_solved_boards_from_the_winning_side(size, seat, rival):
     game = cp.load("nogo", size=size)
@@ -137,23 +137,27 @@ def test_the_prover_agrees_with_minimax(table_bits):
     assert results == {True, False}
 
 
-def test_it_varies_its_play_by_seed():
+@pytest.mark.parametrize("games", [20, slow(100)])
+def test_it_varies_its_play_by_seed(games):
     def lowest_point(observation, mask):
         return int(mask.argmax())
 
-    result = cp.match("nogo", ["alphazero:simulations=120", lowest_point], 100)
-    assert result.distinct >= 90
-    assert result.wins[0] == 100
+    result = cp.match("nogo", ["alphazero:simulations=120", lowest_point], games)
+    assert result.distinct >= 0.9 * games
+    assert result.wins[0] == games
 
 
-@pytest.mark.parametrize("layout", [slow("hollow8"), "plain"])
+@pytest.mark.slow  # the quick tests hold the shipped network to its frozen play
+@pytest.mark.parametrize("layout", ["hollow8", "plain"])
 def test_mirroring_beats_a_careless_player_and_not_the_network(layout):
     game = cp.load("nogo", layout=layout)
     assert cp.match(game, [Mirror, "random"], 100).wins[0] > 55
     assert cp.match(game, ["alphazero:simulations=1000", Mirror], 20).wins[0] >= 19
 
 
-@pytest.mark.parametrize("board", ["holes=A1+B7+C3+F4+G8+H2+J5", "width=11,height=6,holes=C3"])
+@pytest.mark.parametrize(
+    "board", [slow("holes=A1+B7+C3+F4+G8+H2+J5"), "width=11,height=6,holes=C3"]
+)
 def test_one_network_beats_playouts_on_any_board(board):
     agents = ["alphazero:simulations=30", "mcts:simulations=1000"]
     assert cp.match(f"nogo:{board}", agents, 20).interval[0][0] > 0

@@ -8,7 +8,7 @@ from counterplay.agents.mcts import balancing, book_building, softmax
 from counterplay.agents.mcts.balancing import balance, mean_outcome
 from counterplay.agents.mcts.book import Book
 from counterplay.kernels import rng
-from tests.helpers import played, random_game
+from tests.helpers import played, random_game, slow
 
 SMALL = {"plies": 3, "width": 2, "simulations": 300}
 
@@ -49,13 +49,17 @@ def test_an_interrupted_book_resumes_to_the_unbroken_one(tmp_path, monkeypatch):
         cp.agent("mcts", "nogo:layout=hollow12", book=tmp_path / "whole")
 
 
-def test_balancing_lowers_the_held_out_error(tmp_path):
+@pytest.mark.parametrize(
+    ("game", "positions", "simulations"),
+    [("nogo:size=5", 400, 600), slow("nogo:size=6", 600, 1500)],
+)
+def test_balancing_lowers_the_held_out_error(game, positions, simulations, tmp_path):
     info = balance(
-        "nogo:size=6", tmp_path / "weights", positions=600, simulations=1500, epochs=3, rate=4
+        game, tmp_path / "weights", positions=positions, simulations=simulations, epochs=3, rate=4
     )
-    assert info["error"] < 0.9 * info["uniform_error"]  # 0.6 to 0.8, by seed and processor
+    assert info["error"] < 0.9 * info["uniform_error"]  # 0.5 to 0.85, by seed and processor
     assert info["weights"][0] > 0.5  # take shared points first
-    with pytest.raises(ValueError, match="is for nogo:size=6, not nogo"):
+    with pytest.raises(ValueError, match=f"is for {game}, not nogo"):
         cp.agent("mcts:playout=balanced", "nogo", weights=tmp_path / "weights")
 
 

@@ -157,7 +157,7 @@ def test_what_does_not_fit_is_refused():
         cp.solve("leduc", "blueprint")
 
 
-@pytest.mark.parametrize("game", SHIPPED)
+@pytest.mark.parametrize("game", [slow(game) if "players" in game else game for game in SHIPPED])
 @pytest.mark.parametrize(
     "rival", ["random-amounts", slow("random"), slow("always-call"), slow("always-raise")]
 )
@@ -199,7 +199,7 @@ def test_every_way_of_asking_about_a_range_agrees():
 
 @pytest.mark.parametrize(
     ("agent", "exact"),
-    [("always-fold", 0.75), ("always-call", 1.16348), slow("always-raise", 3.69769)],
+    [("always-fold", 0.75), slow("always-call", 1.16348), slow("always-raise", 3.69769)],
 )
 def test_local_best_response_stays_below_the_exact_values(agent, exact):
     low, _ = cp.local_best_response("limit-holdem", agent, 500).interval

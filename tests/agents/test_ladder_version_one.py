@@ -1,6 +1,7 @@
 """Version 1 of the ladders plays as it did when it was released: see `tests/frozen/rungs.py`."""
 
 import hashlib
+import itertools
 
 import pytest
 
@@ -10,7 +11,7 @@ from counterplay.core import registry
 from counterplay.support import options, spec
 from tests.frozen import rungs
 from tests.frozen.__main__ import FOLDER
-from tests.helpers import ROOT
+from tests.helpers import ROOT, slow
 
 # These set a limit that a rung does not have, or do nothing beside the options that it has.
 IDLE = {"seconds", "target", "seed", "abstraction", "menu", "weights", "virtual_loss"}
@@ -33,8 +34,13 @@ def assert_plays_as_frozen(name, rung):
     rungs.assert_plays_as_frozen(FOLDER / f"rungs/{name}.jsonl", rungs.GAMES[name], rung, version=1)
 
 
-@pytest.mark.parametrize("rung", ["easy", "medium", "hard", "best"])
-@pytest.mark.parametrize("name", rungs.GAMES)
+CASES = itertools.product(rungs.GAMES, ["easy", "medium", "hard", "best"])
+LONG = {("hollow12", "best"), ("nolimit-holdem", "best")}  # as in hollow8, and in limit
+
+
+@pytest.mark.parametrize(
+    ("name", "rung"), [slow(*case) if case in LONG else case for case in CASES]
+)
 def test_a_rung_plays_as_it_did(name, rung):
     assert_plays_as_frozen(name, rung)
 

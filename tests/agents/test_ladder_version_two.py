@@ -103,7 +103,8 @@ def test_always_raising_loses_to_hard():
     assert cp.match("leduc", [raises, "hard:version=2"], 4000).interval[0][1] < 0
 
 
-@pytest.mark.parametrize("game", ["limit-holdem", slow("nolimit-holdem:stacks=1000")])
+@pytest.mark.slow  # the quick tests hold the levels to their frozen play
+@pytest.mark.parametrize("game", ["limit-holdem", "nolimit-holdem:stacks=1000"])
 def test_a_script_does_worse_and_worse_up_the_levels_of_holdem(game):
     def won_from(level):
         return cp.match(game, ["equity:samples=20", level], 3000, variance="equity").interval[0]

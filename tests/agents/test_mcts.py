@@ -56,7 +56,7 @@ def test_the_most_visited_move_is_played():
         "rave=true,exploration=0",
         slow("playout=fused"),
         slow("playout=balanced"),
-        "selection=tuned,playout=fused",
+        slow("selection=tuned,playout=fused"),
     ],
 )
 def test_each_technique_beats_plain_uct_at_equal_simulations(options):
@@ -123,7 +123,7 @@ def rows_of(words, node, which):
 @pytest.mark.parametrize(
     "options",
     [
-        "threads=8",
+        slow("threads=8"),
         slow("threads=8,virtual_loss=false"),
         "trees=2,threads=4",
         "threads=8,memory=0.5",

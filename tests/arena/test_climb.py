@@ -74,8 +74,8 @@ def climbed(player, budget, dice):
     ("kind", "budget", "runs", "widest"),
     [
         (Board, 150, 60, 1.4),
-        (Dice, 150, 60, 2),
-        (Cards, 10_000, 60, 3.2),
+        slow(Dice, 150, 60, 2),
+        slow(Cards, 10_000, 60, 3.2),
         slow(Board, 150, 1000, 1.4),
         slow(Cards, 10_000, 1000, 3.2),
         slow(Board, 1500, 500, 0.25),

@@ -123,7 +123,7 @@ def results(report):
         (exits, tournament, in_main_thread),
         (holds_the_gil, evaluation, in_main_thread),
         (segfaults, evaluation, in_another_thread),
-        (holds_the_gil, tournament, in_another_thread),
+        slow(holds_the_gil, tournament, in_another_thread),
         (swallows_everything, tournament, in_another_thread),
         slow(segfaults, tournament, in_main_thread),
         slow(exits, evaluation, in_another_thread),
@@ -315,7 +315,9 @@ def command(folder, words):
     )
 
 
-@pytest.mark.parametrize(("agent", "call"), [("vanishes", "os._exit(0)"), ("quits", "sys.exit(0)")])
+@pytest.mark.parametrize(
+    ("agent", "call"), [("vanishes", "os._exit(0)"), slow("quits", "sys.exit(0)")]
+)
 def test_an_agent_that_ends_a_match_makes_the_command_fail(agent, call, tmp_path):
     with command(tmp_path, f"match kuhn py:mine.{agent} random") as process:
         _, errors = process.communicate()

@@ -58,6 +58,7 @@ def command(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_an_installed_package_plays_from_the_command_line(command):
     result = command("match", "noughts:misere=true", "nth", "nth:place=-1", "--games", "2")
     assert (result["game"], result["wins"]) == ("noughts:misere=true", [1, 1])

@@ -73,7 +73,7 @@ def test_real_hands_replay_to_their_recorded_stacks():
     assert seen == {False: 376, True: 8}
 
 
-@pytest.mark.parametrize("table", [random_table, irregular_table])
+@pytest.mark.parametrize("table", [slow(random_table), irregular_table])
 def test_pokerkit_and_we_read_what_we_write(tmp_path, table):
     states = [compare_hand(seed, Counter(), table) for seed in range(120)]
     names = ['a "b"\n\\', "é\x7f😀", "c", "d", "e", "f"]

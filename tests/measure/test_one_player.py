@@ -16,7 +16,7 @@ import counterplay as cp
 from counterplay.measure.exploitability import behaviour_of
 from counterplay.measure.sequences import expected_returns, sequences_of
 from counterplay.measure.tree import tree_of
-from tests.helpers import played
+from tests.helpers import played, slow
 
 GAME = "kuhn"
 
@@ -72,6 +72,7 @@ SOURCES = {
     "zip": model(MaskablePPO),
     "safetensors": lambda seed: cp.solve(GAME, "mccfr", 20, seed=seed),
 } | {name: by_method(name) for name in ("act", "policy", "policy_batch")}
+VARIANTS = {"stacked module", "maskable", "dqn", "normalised", "safetensors"}  # of the others
 
 
 def decisions_in_a_match(source, batches):
@@ -90,7 +91,7 @@ def decisions_in_a_match(source, batches):
     return counts, result
 
 
-@pytest.mark.parametrize("kind", SOURCES)
+@pytest.mark.parametrize("kind", [slow(kind) if kind in VARIANTS else kind for kind in SOURCES])
 @settings(max_examples=2)
 @given(seed=st.integers(1, 1000))
 def test_match_and_exploitability_score_the_same_policy(kind, seed, tmp_path_factory):
