@@ -12,6 +12,10 @@ settings.register_profile("stress", settings.get_profile("seeded"), max_examples
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # or each process would search all that is loaded for garbage, before it ends
+
+
 @pytest.fixture(autouse=True)
 def _no_unread_curves(request, monkeypatch):
     """Drawing a run's curves takes longer than most tests' training."""

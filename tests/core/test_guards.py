@@ -135,7 +135,7 @@ ROUTES = {
 
 
 @pytest.mark.parametrize(
-    "route", ["state", "batch", "match", "tree", *map(slow, ["mccfr", "mcts", "ismcts"])]
+    "route", ["state", "batch", "match", *map(slow, ["tree", "mccfr", "mcts", "ismcts"])]
 )
 def test_every_route_names_a_rare_flaw(route):
     ROUTES[route](cp.load(Lock()))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import counterplay as cp
-from tests.helpers import random_game
+from tests.helpers import random_game, slow
 
 POKER = ["kuhn", "leduc", "leduc:players=3"]
 HOLDEM = ["limit-holdem:players=3", "nolimit-holdem"]
@@ -17,7 +17,7 @@ def same(a, b):
     return pickle.dumps(a) == pickle.dumps(b)
 
 
-@pytest.mark.parametrize("spec", POKER + HOLDEM)
+@pytest.mark.parametrize("spec", ["kuhn", "leduc", slow("leduc:players=3"), *HOLDEM])
 def test_hidden_cards_leave_no_trace_in_a_view_or_a_decision(spec):
     names = "random", "equity" if spec in HOLDEM else "cfr+:iterations=3"
     bots, changed = [cp.agent(name, spec) for name in names], 0

@@ -94,6 +94,7 @@ print(state.returns[0], len(_advance.stats.cache_hits))
 """
 
 
+@pytest.mark.slow
 def test_an_outside_game_is_cached_and_follows_its_code_and_its_values(tmp_path):
     def play(base):
         return python("-B", "-c", OUTSIDE, cwd=tmp_path, BASE=base).split()

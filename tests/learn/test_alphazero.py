@@ -226,6 +226,7 @@ def test_puyos_symmetries_are_its_colour_permutations():
     assert any(np.array_equal(image, recoloured) for image in images)
 
 
+@pytest.mark.slow  # it compiles one more search; a smaller simultaneous game is learned above
 def test_puyo_self_play_labels_each_seats_positions_with_its_own_result():
     game = cp.load("puyo")
     games = selfplay.play(game, tiny_brain(game), Settings(4, search_value=0), 1, 0)
