@@ -48,7 +48,8 @@ bench: .venv/.bench
 
 .venv/.dev: EXTRA := [dev]
 .venv/.bench: EXTRA := [bench]
-.venv/.ray: EXTRA := [dev,ray]
+.venv/.ray: EXTRA := [ray]
+.venv/.ray: .venv/.dev
 .venv/.package .venv/.dev .venv/.bench .venv/.ray: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch==2.13.0 --editable ".$(EXTRA)"

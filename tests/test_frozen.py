@@ -17,6 +17,10 @@ from tests.frozen.__main__ import FOLDER, TEXTS
 
 STORED = FOLDER / "stored"
 RELEASED = (FOLDER / "api-0.1.0.txt").read_text("utf-8")
+CHECKSUMS = {
+    "api-0.1.0.txt": "04d8b68c8310155e41b39d569a04295eeaab0fa1e0b415e9582632855fcf88f2",
+    "api-0.2.0.txt": "713d73333ce9a460e7d3ac1713513e854d6a321b13bbd5b68ac6fcc0c92af712",
+}
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -25,13 +29,16 @@ def test_the_api_and_the_playthroughs_are_as_released(name):
     assert now.splitlines() == (FOLDER / name).read_text("utf-8").splitlines()
 
 
-def test_the_released_listing_is_untouched():
-    checksum = "04d8b68c8310155e41b39d569a04295eeaab0fa1e0b415e9582632855fcf88f2"
-    assert hashlib.sha256(RELEASED.encode()).hexdigest() == checksum
+@pytest.mark.parametrize("name", CHECKSUMS)
+def test_a_released_listing_is_untouched(name):
+    listing = (FOLDER / name).read_text("utf-8")
+    assert hashlib.sha256(listing.encode()).hexdigest() == CHECKSUMS[name]
 
 
-def test_the_api_has_all_that_was_released():
-    assert promises.broken(RELEASED.splitlines(), list(api.lines())) == []
+@pytest.mark.parametrize("name", CHECKSUMS)
+def test_the_api_has_all_that_was_released(name):
+    listing = (FOLDER / name).read_text("utf-8")
+    assert promises.broken(listing.splitlines(), list(api.lines())) == []
 
 
 def broken_by(old, new):

@@ -18,7 +18,7 @@ def aces():
     return long_match(Matchup("nolimit-holdem", ("A", FOLD), "always-call", equity=True))
 
 
-MATCHUPS = [
+CASES = [
     ("nolimit-holdem", ("A", FOLD), "always-call", False),
     ("nolimit-holdem", ("A", FOLD), "always-call", True),
     ("leduc", "cfr+:iterations=20", "random", False),
@@ -31,7 +31,7 @@ MATCHUPS = [
 ]
 
 
-@pytest.mark.parametrize(("game", "agent", "rival", "equity"), MATCHUPS, ids=str)
+@pytest.mark.parametrize(("game", "agent", "rival", "equity"), CASES, ids=str)
 def test_a_match_covers_the_truth_at_every_size(game, agent, rival, equity):
     for games in SIZES:
         assert coverage_of_matches(Matchup(game, agent, rival, equity), games) >= 0.93, games

@@ -63,7 +63,7 @@ def test_every_agent_gets_every_seat_on_the_same_cards_and_is_reset():
         ("nogo:size=3", ["cfr:iterations=1", "random"], 100),
     ],
 )
-@pytest.mark.slow  # test_coverage.py draws its matches from a long one
+@pytest.mark.slow  # it plays all 1,000 matches, where test_coverage.py draws them from one
 def test_intervals_cover_the_truth(spec, agents, games):
     agents = [cp.agent(agent, spec) for agent in agents]
     truth = cp.match(spec, agents, 400_000, seed=10**6).mean[0]
