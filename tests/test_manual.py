@@ -116,8 +116,11 @@ def cases():
         if page in QUICK_COMMANDS:
             yield page, "python+sh"
             continue
+        if page in SLOW_PYTHON:
+            yield slow(page, "python+sh")
+            continue
         if any(block.language == "python" for block in blocks):
-            yield slow(page, "python") if page in SLOW_PYTHON else (page, "python")
+            yield page, "python"
         if any(map(is_run, commands)):
             yield slow(page, "python+sh")
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import counterplay as cp
+from benchmarks.coverage import coverage
 from counterplay.agents.luck.small_poker import SmallPokerEstimator
 from counterplay.measure.aivat import aivat_pays
 from counterplay.measure.known import NotKnownError
@@ -135,18 +136,18 @@ def test_leduc_needs_a_tenth_of_the_hands():
     assert result.real_returns.mean(axis=1).var() > 10 * result.returns.mean(axis=1).var()
 
 
-def coverage(result, deals):
+def coverage_of_samples(result, deals):
     """Of the intervals of shorter matches, which are drawn from this one's deals."""
     scores = result.returns[:, :, 0].mean(axis=1)
     samples = np.random.default_rng(deals).choice(scores, (300, deals))
     intervals = [interval_of_separate_games(result.game, sample) for sample in samples]
-    return np.mean([low <= scores.mean() <= high for low, high in intervals])
+    return coverage(intervals, scores.mean())
 
 
 @pytest.mark.parametrize("deals", [10, 50, 200, 2000])
 def test_intervals_cover_the_truth_at_every_size(deals):
     result, _ = leduc_match()
-    assert coverage(result, deals) >= 0.92
+    assert coverage_of_samples(result, deals) >= 0.92
 
 
 def test_an_interval_allows_for_scores_beyond_any_return():
