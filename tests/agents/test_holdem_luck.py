@@ -13,7 +13,7 @@ from counterplay.envs.holdem.cards import DECK, as_set, parse_cards, set_of
 from counterplay.envs.holdem.evaluator import evaluate
 from counterplay.kernels import rng
 from tests.helpers import slow
-from tests.measure.test_aivat import Unknown, coverage
+from tests.measure.test_aivat import Unknown, coverage_of_samples
 
 GAME = "nolimit-holdem"
 TO_THE_TURN = [CALL] * 4
@@ -111,7 +111,7 @@ def test_the_blueprint_needs_far_fewer_hands_for_an_honest_interval(rival, hands
     result = cp.match(GAME, table, hands, variance="aivat")
     assert result.known == [True, False]
     assert result.real_returns.mean(axis=1).var() > least * result.returns.mean(axis=1).var()
-    assert min(coverage(result, deals) for deals in (20, 200, 5000)) >= 0.92
+    assert min(coverage_of_samples(result, deals) for deals in (20, 200, 5000)) >= 0.92
 
 
 def test_a_function_is_asked_about_each_imagined_hand():
