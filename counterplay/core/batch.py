@@ -20,6 +20,19 @@ _BYTES_PER_THREAD = 1 << 19  # with less work than this, waking a thread costs m
 _NOBODY = -3  # owns the seats that a game does not have
 
 
+def action_array(actions: Any) -> Array:
+    """A caller's actions as an array of whole numbers, of any shape."""
+    if hasattr(actions, "detach"):  # a torch tensor
+        actions = actions.detach().cpu().numpy()
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise ValueError(f"give every env the same number of actions: {brief(actions)}") from None
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"actions must be whole numbers, not {brief(actions)}")
+    return array
+
+
 class Batch:
     """A number of games of one kind. Until told otherwise, the caller owns every seat."""
 
@@ -70,11 +83,7 @@ class Batch:
         return np.array([[action]], np.int64)
 
     def _as_array(self, actions: Any, columns: int) -> Array:
-        if hasattr(actions, "detach"):  # a torch tensor
-            actions = actions.detach().cpu().numpy()
-        array = np.asarray(actions)
-        if array.dtype.kind not in "iu":
-            raise TypeError(f"actions must be whole numbers, not {brief(actions)}")
+        array = action_array(actions)
         wanted = (self.size,) if columns == 1 else (self.size, columns)
         if array.shape != wanted and array.shape != (self.size, columns):
             raise ValueError(f"actions must have the shape {wanted}, not {array.shape}")

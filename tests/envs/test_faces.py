@@ -358,6 +358,12 @@ def test_a_refused_action_changes_nothing(face, wrap, action, illegal, error):
     assert trace(driver) == trace(twin)
 
 
+@pytest.mark.parametrize("face", [Batched, Vector])
+def test_ragged_actions_are_refused_by_name(face):
+    with pytest.raises(ValueError, match="same number of actions"):
+        face("rps", 0).env.step([[0, 1], [0]])
+
+
 def test_an_opponent_that_fails_leaves_the_game_as_it_was():
     env = cp.gym_env("leduc", seat=0, opponent=lambda observation, mask: [np.nan] * 3)
     env.reset(seed=0)

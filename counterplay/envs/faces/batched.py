@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from counterplay.core import contract, lanes, moves
-from counterplay.core.batch import Batch
+from counterplay.core.batch import Batch, action_array
 from counterplay.core.contract import TERMINAL
 from counterplay.core.lanes import Lanes
 from counterplay.core.registry import GameLike
@@ -167,7 +167,8 @@ class BatchEnv(common.Face):
             >>> env.step([[1, 0], [2, 2]]).rewards.tolist()
             [[1.0, -1.0], [0.0, 0.0]]
         """
-        is_one_per_env = np.ndim(actions) == 1 and not self.game.simultaneous
+        actions = action_array(actions)
+        is_one_per_env = actions.ndim == 1 and not self.game.simultaneous
         columns = 1 if is_one_per_env else self.game.num_players
         is_strict = self.illegal == "raise"
         step = self._advance(self._live.checked_actions(actions, columns, is_strict))

@@ -16,7 +16,8 @@ import numpy as np
 
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo import rules as puyo
-from counterplay.envs.puyo.field import COLOURS, HEIGHT, STRIDE, VISIBLE, WIDTH, Field
+from counterplay.envs.puyo import triggers
+from counterplay.envs.puyo.field import COLOURS, STRIDE, WIDTH, Field
 from counterplay.envs.puyo.observed import field_in, pair_in
 from counterplay.kernels.bits import lowest_bit, popcount
 from counterplay.kernels.jit import Array, kernel
@@ -32,7 +33,6 @@ _SIDE = _FIELD + _TRIGGERS + _COUNTS
 OF_POSITION = 2 * _SIDE + 1
 OF_ACTION = _FIRED + _FIELD
 
-_MOST_ADDED = 3  # puyos, to set off a chain
 _KINDS = 5  # of trigger
 # The shifts to cells that do not touch a puyo, but will if something between them clears.
 _NEARBY = (2, 3, STRIDE - 2, STRIDE - 1, STRIDE + 1, STRIDE + 2)
@@ -71,11 +71,11 @@ def _supply(pair: int) -> int:
 
 @kernel
 def _triggers(field: Field, scoring: int, supply: int, out: Array) -> None:
-    """The best chains that more puyos of one colour, in one column (a *trigger*), would set off.
+    """The best chains that triggers would set off.
 
-    Only colours that touch the column's two lowest free cells are tried. There are five kinds:
-    triggers of one puyo, and of up to two; and those for which the `supply` lacks none, up to one,
-    and up to two. After the best of each kind comes what the best of all is like.
+    There are five kinds: triggers of one puyo, and of up to two; and those for which the `supply`
+    lacks none, up to one, and up to two. After the best of each kind comes what the best of all is
+    like.
     """
     scores = scratch(_KINDS, np.int64)  # [kind]: the best score
     lengths = scratch(_KINDS, np.int64)  # [kind]: the most links
@@ -85,36 +85,28 @@ def _triggers(field: Field, scoring: int, supply: int, out: Array) -> None:
     after_best = field
     long_chains = 0  # how many triggers set off more than one link
 
-    # Try each colour in each column, adding puyos until something clears.
-    free = fields.tops(field)
     for column in range(WIDTH):
-        cell = free & (fields.COLUMN << STRIDE * column) & VISIBLE
-        near = fields.beside(cell | ((cell << 1) & VISIBLE))
-        room = min(HEIGHT - 1 - fields.height(field, column), _MOST_ADDED)
+        site = triggers.site_in(field, column)
         for colour in range(COLOURS):
-            trial = field
-            added = 0
-            while near & fields.cells_of(field, colour) and added < room:
-                trial = fields.with_puyo(trial, column, colour)
-                added += 1
-                if not fields.clearing(trial):
-                    continue
-                after, links, score = fields.resolved(trial, scoring)
-                lacking = added - ((supply >> 4 * colour) & 15)
-                kinds = (added == 1, added <= 2, lacking <= 0, lacking <= 1, lacking <= 2)
-                for kind, fits in enumerate(kinds):  # `fits` counts as 1 or 0, to spare branches
-                    scores[kind] = max(scores[kind], score * fits)
-                    lengths[kind] = max(lengths[kind], links * fits)
-                long_chains += links > 1
-                merit = score - added  # of equal scores, the shorter trigger is the better
-                if merit > best_merit:
-                    best_merit = merit
-                    after_best = after
-                    out[10] = links / 3
-                    out[11] = _size(score)
-                    out[12] = added / 2
-                    out[13] = fields.height(field, column) / 5
-                break
+            trial, added, first_link = triggers.tried(field, site, colour)
+            if not first_link:
+                continue
+
+            after, links, score = fields.resolved(trial, scoring)
+            lacking = added - ((supply >> 4 * colour) & 15)
+            kinds = (added == 1, added <= 2, lacking <= 0, lacking <= 1, lacking <= 2)
+            for kind, fits in enumerate(kinds):  # `fits` counts as 1 or 0, to spare branches
+                scores[kind] = max(scores[kind], score * fits)
+                lengths[kind] = max(lengths[kind], links * fits)
+            long_chains += links > 1
+            merit = score - added  # of equal scores, the shorter trigger is the better
+            if merit > best_merit:
+                best_merit = merit
+                after_best = after
+                out[10] = links / 3
+                out[11] = _size(score)
+                out[12] = added / 2
+                out[13] = fields.height(field, column) / 5
 
     for kind in range(_KINDS):
         out[2 * kind] = lengths[kind] / 3

@@ -1,8 +1,7 @@
 """What Puyo tells a compiled network about a side: its field, the chains in it, and its danger.
 
 The shipped network was trained on these words as they are, so a change needs a new one. None tells
-one colour from another, except in breaking ties. A *trigger* is up to three more puyos of one
-colour, in one column, that would set off a chain.
+one colour from another, except in breaking ties. `triggers.py` says what a trigger is.
 """
 
 from typing import NamedTuple
@@ -13,7 +12,8 @@ from counterplay.core.contract import implements
 from counterplay.core.encoding import AS_IT_IS
 from counterplay.envs.puyo import field as fields
 from counterplay.envs.puyo import rules as puyo
-from counterplay.envs.puyo.field import CELLS, COLOURS, HEIGHT, STRIDE, VISIBLE, WIDTH, Field
+from counterplay.envs.puyo import triggers
+from counterplay.envs.puyo.field import CELLS, COLOURS, STRIDE, VISIBLE, WIDTH, Field
 from counterplay.envs.puyo.rules import PASS, PuyoRules
 from counterplay.kernels.bits import lowest_bit, popcount
 from counterplay.kernels.jit import Array, Record, kernel
@@ -38,7 +38,6 @@ _FIRED = 7  # by the action
 _KINDS = 8
 
 _WITH_OFFSET = 2  # the bit that says so; the network is not told of `all_clear`
-_MOST_ADDED = 3
 _NO_PAIR = -1
 _LAST_LEVEL = 15
 # [nuisance]: its level. These are fine where one row decides a game.
@@ -93,21 +92,11 @@ def _try_triggers(field: Field, scoring: int, pairs: _Pairs, chains: Array, word
     by_colour = scratch(COLOURS, np.int64)
     by_colour[:] = 0
     best_merit = 0
-    free = fields.tops(field)
     for column in range(WIDTH):
-        cell = free & (fields.COLUMN << STRIDE * column) & VISIBLE
-        near = fields.beside(cell | (cell << 1) & VISIBLE)
-        room = min(HEIGHT - 1 - fields.height(field, column), _MOST_ADDED)
+        site = triggers.site_in(field, column)
         most_links = 0
         for colour in range(COLOURS):
-            if not near & fields.cells_of(field, colour):
-                continue
-            trial = field
-            added = first_link = 0
-            while added < room and not first_link:
-                trial = fields.with_puyo(trial, column, colour)
-                added += 1
-                first_link = fields.clearing(trial)
+            trial, added, first_link = triggers.tried(field, site, colour)
             if not first_link:
                 continue
 
