@@ -29,6 +29,7 @@ SHORTER = {
     "--minutes 10 --out mmd-run": "--rounds 1 --updates 1 --out mmd-run",
     "--roshambo --games 20": "--roshambo --games 2",
     "range(200):": "range(2):",
+    "--minutes 10 --check-games": "--rounds 1 --games 2 --check-games",
     "--minutes 10": "--rounds 1 --games 2 --check-games 2 --workers 1",
     "games=20_000": "games=200",
     "--games 20000": "--games 200",

@@ -72,8 +72,8 @@ def plot_convergence(
     figure = Figure((3.5 + 4 * len(shown), 4), layout="constrained")
     (panels,) = figure.subplots(1, len(shown), sharey=True, squeeze=False)
     for panel, column in zip(panels, shown, strict=True):
-        for number, (name, seeds) in enumerate(groups):
-            _draw(panel, name, seeds, _COLUMNS.index(column), _STYLES[number % len(_STYLES)])
+        for number, (_, seeds) in enumerate(groups):
+            _draw(panel, seeds, _COLUMNS.index(column), _STYLES[number % len(_STYLES)])
         panel.set(xscale="log", yscale="log", xlabel=labels[column])
         panel.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.2)))  # short labels
         panel.grid(alpha=0.3)
@@ -90,19 +90,17 @@ def plot_convergence(
     save_figure(figure, path)
 
 
-def _draw(panel: Any, name: str, seeds: list[_Run], column: int, style: str) -> None:
+def _draw(panel: Any, seeds: list[_Run], column: int, style: str) -> None:
     curves = [(run.curve[:, column], run.curve[:, -1].clip(_LEAST_SHOWN)) for run in seeds]
     curves = [(xs[xs > 0], ys[xs > 0]) for xs, ys in curves]  # a logarithmic axis has no 0
-    if len(curves) == 1:
-        panel.plot(*curves[0], style, marker="." if len(curves[0][0]) == 1 else "")
-        return
     first = max(xs.min(initial=np.inf) for xs, _ in curves)
     last = min(xs.max(initial=0) for xs, _ in curves)
-    if first > last:
-        raise ValueError(
-            f"the seeds of {name} have no stretch of {_COLUMNS[column]} in common; run them for "
-            f'longer, or try over="{_COLUMNS[1 - column]}"'
-        )
+    if len(curves) == 1 or first > last:  # there is no median, so each is drawn as it is
+        gap = [[np.nan], [np.nan]]
+        pieces = [piece for curve in curves for piece in (gap, curve)]
+        has_lone_point = any(len(xs) == 1 for xs, _ in curves)
+        panel.plot(*np.hstack(pieces[1:]), style, marker="." if has_lone_point else "")
+        return
     grid = np.geomspace(first, last, _BAND_POINTS)
     heights = np.exp([np.interp(np.log(grid), np.log(xs), np.log(ys)) for xs, ys in curves])
     (line,) = panel.plot(grid, np.median(heights, axis=0), style)

@@ -107,7 +107,7 @@ def test_always_raising_loses_to_hard():
 @pytest.mark.parametrize("game", ["limit-holdem", "nolimit-holdem:stacks=1000"])
 def test_a_script_does_worse_and_worse_up_the_levels_of_holdem(game):
     def won_from(level):
-        return cp.match(game, ["equity:samples=20", level], 3000, variance="equity").interval[0]
+        return cp.match(game, ["equity:samples=20", level], 10_000, variance="equity").interval[0]
 
     first, middle, last = map(won_from, ["level0", "level2", "level6"])
     assert first[0] > middle[1] > middle[0] > last[1]

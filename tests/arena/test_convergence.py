@@ -39,6 +39,13 @@ def test_seeds_get_their_median_in_a_band_where_all_were_measured(panels):
     assert [text.get_text() for text in panel.get_legend().get_texts()] == ["_mine $x$"]
 
 
+def test_seeds_with_no_stretch_in_common_are_drawn_apart(panels):
+    (panel,) = panels({"mine": [[(1, 0.5), (2, 0.4)], [(3, 0.3), (4, 0.2)]]}, over="seconds")
+    (line,) = panel.get_lines()
+    assert np.array_equal(line.get_xdata(), [1, 2, np.nan, 3, 4], equal_nan=True)
+    assert not panel.collections
+
+
 def test_the_axis_can_stop_above_an_exact_solver(panels):
     (panel,) = panels([(1, 2.0), (9, 1e-14)], over="steps", least=0.01)
     assert panel.get_ylim() == pytest.approx((0.01, 2.6))
