@@ -211,6 +211,18 @@ def test_a_checkpoint_whose_parts_disagree_is_refused(tmp_path, name, part, chan
         cp.train("kuhn", name, out=tmp_path, rounds=3, resume=True)
 
 
+@pytest.mark.parametrize("part", ["observations", "masks", "targets", "seen"])
+def test_old_samples_of_deep_cfr_with_a_row_missing_are_refused(tmp_path, part):
+    game = cp.load(FILES["deep-cfr"])
+    path = STORED / "deep-cfr.safetensors"
+    kind = storage.kind_of(path)
+    arrays, info = storage.load(path, kind, game)
+    arrays[f"solver/{part} 2"] = arrays[f"solver/{part} 2"][1:]
+    storage.save(tmp_path / "damaged", kind, game, arrays, info)
+    with pytest.raises(ValueError, match=f"{part} 2"):
+        cp.solve(game, iterations=3, resume=tmp_path / "damaged")
+
+
 @settings(phases=[Phase.generate])  # shrinking would take minutes
 @given(st.sampled_from(list(FILES)), st.data())
 def test_a_stored_file_with_a_good_checksum_and_a_wrong_part(folder, name, data):

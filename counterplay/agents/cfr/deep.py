@@ -131,12 +131,16 @@ def _weighted(targets: Array, weights: Array | float) -> Array:
     return np.column_stack([targets, np.ones(len(targets))]) * np.reshape(weights, (-1, 1))
 
 
-def _refill(reservoir: Reservoir, state: dict[str, Array], number: int) -> None:
+def _refill(reservoir: Reservoir, game: Game, state: Parts, number: int) -> None:
     """From a file of version 0.1.0, whose single samples each stand for their share of all."""
-    names = "observations", "masks", "targets", "weights", "seen"
-    observations, masks, targets, weights, seen = (state[f"{name} {number}"] for name in names)
-    if len(weights):
-        sums = _weighted(targets, weights * seen / len(weights))
+    weights = state.array(f"weights {number}", "f4", None)
+    count = len(weights)
+    observations = state.array(f"observations {number}", "f2", count, *game.observation_shape)
+    masks = state.array(f"masks {number}", "i1", count, game.num_actions)
+    targets = state.array(f"targets {number}", "f4", count, game.num_actions)
+    seen = state.array(f"seen {number}", "i8", 1)
+    if count:
+        sums = _weighted(targets, weights * seen / count)
         reservoir.add(observations, masks, sums, np.random.default_rng(0))
 
 
@@ -266,8 +270,9 @@ class DeepCFR(Solver):
     def restore(self, state: dict[str, Array]) -> None:
         for name, array in _weights(self._advantages).items():
             restore_array(array, state, name)
+        parts = Parts("the solver's state", state)
         for number, reservoir in enumerate(self._reservoirs):
             if "seen 0" in state:
-                _refill(reservoir, state, number)
+                _refill(reservoir, self.game, parts, number)
             else:
-                reservoir.restore(Parts("the solver's state", state).below(f"reservoir {number}/"))
+                reservoir.restore(parts.below(f"reservoir {number}/"))
