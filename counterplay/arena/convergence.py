@@ -42,7 +42,7 @@ def plot_convergence(
     Args:
         solutions: One run, or a list of them, each of which gets a line. Or a dict that has, by
             name, a run or a list of its seeds. Seeds get one line for their median, in a band from
-            the lowest to the highest.
+            the lowest to the highest; or, with no stretch in common, a line each.
         path: The picture to write: .png, .svg or .pdf.
         over: "steps" or "seconds", for that panel alone. A curve then needs only that column and
             the exploitability. A solver's steps are its iterations.
@@ -95,7 +95,7 @@ def _draw(panel: Any, seeds: list[_Run], column: int, style: str) -> None:
     curves = [(xs[xs > 0], ys[xs > 0]) for xs, ys in curves]  # a logarithmic axis has no 0
     first = max(xs.min(initial=np.inf) for xs, _ in curves)
     last = min(xs.max(initial=0) for xs, _ in curves)
-    if len(curves) == 1 or first > last:  # there is no median, so each is drawn as it is
+    if len(curves) == 1 or first >= last:  # there is no median, so each is drawn as it is
         gap = [[np.nan], [np.nan]]
         pieces = [piece for curve in curves for piece in (gap, curve)]
         has_lone_point = any(len(xs) == 1 for xs, _ in curves)

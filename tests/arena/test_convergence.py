@@ -46,6 +46,11 @@ def test_seeds_with_no_stretch_in_common_are_drawn_apart(panels):
     assert not panel.collections
 
 
+def test_seeds_that_share_only_one_step_are_marked(panels):
+    (panel,) = panels({"mine": [[(5, 0.5)], [(5, 0.3)]]}, over="steps")
+    assert panel.get_lines()[0].get_marker() == "."
+
+
 def test_the_axis_can_stop_above_an_exact_solver(panels):
     (panel,) = panels([(1, 2.0), (9, 1e-14)], over="steps", least=0.01)
     assert panel.get_ylim() == pytest.approx((0.01, 2.6))

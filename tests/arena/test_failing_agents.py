@@ -212,8 +212,9 @@ def test_a_fault_while_its_exploitability_is_measured_keeps_the_results(fault):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*forfeits")
-def test_an_agent_that_fails_when_asked_about_hands_is_left_to_the_probes():
-    report = cp.evaluate(FailsWhenAsked(raises), "limit-holdem", games=4, rungs=["random"])
+@pytest.mark.parametrize("game", ["limit-holdem", "leduc"])
+def test_an_agent_that_fails_when_asked_about_hands_is_left_to_the_probes(game):
+    report = cp.evaluate(FailsWhenAsked(raises), game, games=4, rungs=["random"])
     assert not report.exploitability.exact
     assert "could not be tried: raised RuntimeError" in str(report)
 

@@ -364,6 +364,13 @@ def test_ragged_actions_are_refused_by_name(face):
         face("rps", 0).env.step([[0, 1], [0]])
 
 
+def test_a_batch_of_one_takes_an_exact_bet():
+    env = cp.batch_env("nolimit-holdem", 1, illegal="raise")
+    env.reset()
+    env.step([env.game.parse_action("cbr 345")])
+    assert "345" in str(env.view(0, 0))
+
+
 def test_an_opponent_that_fails_leaves_the_game_as_it_was():
     env = cp.gym_env("leduc", seat=0, opponent=lambda observation, mask: [np.nan] * 3)
     env.reset(seed=0)

@@ -139,6 +139,8 @@ def _refill(reservoir: Reservoir, game: Game, state: Parts, number: int) -> None
     masks = state.array(f"masks {number}", "i1", count, game.num_actions)
     targets = state.array(f"targets {number}", "f4", count, game.num_actions)
     seen = state.array(f"seen {number}", "i8", 1)
+    if seen < count:
+        raise state.damaged(f"its seen {number} is less than its number of samples")
     if count:
         sums = _weighted(targets, weights * seen / count)
         reservoir.add(observations, masks, sums, np.random.default_rng(0))

@@ -167,8 +167,7 @@ class BatchEnv(common.Face):
             >>> env.step([[1, 0], [2, 2]]).rewards.tolist()
             [[1.0, -1.0], [0.0, 0.0]]
         """
-        actions = action_array(actions)
-        is_one_per_env = actions.ndim == 1 and not self.game.simultaneous
+        is_one_per_env = action_array(actions).ndim == 1 and not self.game.simultaneous
         columns = 1 if is_one_per_env else self.game.num_players
         is_strict = self.illegal == "raise"
         step = self._advance(self._live.checked_actions(actions, columns, is_strict))
