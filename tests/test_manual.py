@@ -44,7 +44,7 @@ SHORTER = {
     "--rounds 36 --simulations 72": "--rounds 1 --games 2",
     "--rounds 108 --games 128": "--rounds 1 --games 2",
     "--rounds 200 --games 256": "--rounds 1 --games 2",
-    "--minutes 15 --games 150": "--rounds 1 --games 2",
+    "--minutes 7 --games 150": "--rounds 1 --games 2",
     "--check-games 20": "--check-games 2",
     "--check-games 40": "--check-games 2",
     "--check-games 100": "--check-games 2",
