@@ -8,8 +8,9 @@ from counterplay.agents.holdem.betting_tree import betting_tree, child_by, menu_
 from counterplay.agents.holdem.postflop.solver import Point
 from counterplay.agents.holdem.ranges.position import Position
 from counterplay.agents.holdem.resolving.subgame import Subgame
-from counterplay.envs.holdem.betting import CALL, FOLD
+from counterplay.envs.holdem.betting import CALL, FOLD, RAISE
 from counterplay.envs.holdem.cards import HAND_SETS, hand_of, parse_cards
+from counterplay.envs.holdem.ranges import parse_range
 from tests.agents.test_holdem_agents import SIX, against_copies, at
 from tests.helpers import slow
 
@@ -114,18 +115,28 @@ def test_they_answer_any_amounts_legally(game, agent, hands):
 
 
 QUICK_SEARCH = "search:blueprint='blueprint:version=1',traversals=20000"
-TOO_NOISY = pytest.mark.xfail(reason="it deals itself aces only a few dozen times, and calls")
 
 
 def on_the_button(agent, hand, *line):
     return agent.policy(at(SIX, ["????"] * 5 + [hand], "", *line))
 
 
-@pytest.mark.parametrize(
-    "spec", [QUICK_SEARCH, pytest.param("search", marks=[pytest.mark.slow, TOO_NOISY])]
-)
+@pytest.mark.parametrize("spec", [QUICK_SEARCH, slow("search")])
 def test_search_raises_aces_after_limps(spec):
     assert on_the_button(cp.agent(spec, SIX), "AsAd", "cc", "cc", "cc")[2:].sum() > 0.6
+
+
+@pytest.mark.parametrize("opening", ["cc", slow("cbr 250"), slow("cbr 350")])
+def test_a_few_lucky_deals_do_not_sway_a_search_after_two_callers(opening):
+    agent = cp.agent("best:version=2", SIX)
+    position = position_after(opening, "cc", "cc", game=SIX, board="")
+
+    def play_of(hands):
+        return agent.policies(position, np.flatnonzero(parse_range(hands))).mean(axis=0)
+
+    assert play_of("KK+")[RAISE:].sum() > 0.9
+    assert play_of("TT+,AK")[FOLD] < 0.1
+    assert play_of("32o,42o,52o,62o,72o,82o,92o,73o,83o,93o")[RAISE:].sum() < 0.05
 
 
 @pytest.mark.parametrize("spec", [QUICK_SEARCH, slow("search")])

@@ -42,8 +42,14 @@ class RoundRules(NamedTuple):
 
 
 @kernel
-def warm_start(rules: RoundRules, visits: float, regrets: Array, average: Array) -> None:
-    """Begin as if the blueprint's play had been right for so many visits to each row."""
+def warm_start(
+    rules: RoundRules, visits: float, swing: float, regrets: Array, average: Array
+) -> None:
+    """Begin as if the blueprint's play had been right for so many visits to each row.
+
+    A visit is worth the pot, and the `swing` in big blinds that the luck of one deal can make.
+    By the pot alone, a few lucky deals would outweigh the blueprint, and weak hands would raise.
+    """
     for number, node in enumerate(rules.tree.nodes):
         first = node.row + rules.first_bucket
         pot = node.pot / rules.holdem.big_blind
@@ -56,7 +62,7 @@ def warm_start(rules: RoundRules, visits: float, regrets: Array, average: Array)
             for bucket in range(rules.buckets):
                 for choice in range(node.count):
                     own[bucket, choice] *= visits
-                    regrets[first + bucket, choice] = own[bucket, choice] * pot
+                    regrets[first + bucket, choice] = own[bucket, choice] * (pot + swing)
 
 
 @kernel(inline=True)

@@ -14,6 +14,7 @@ from counterplay.agents.holdem.blueprints.buckets import buckets_on, first_bucke
 from counterplay.agents.holdem.blueprints.unfolding import unfolded
 from counterplay.agents.holdem.ranges.position import Position
 from counterplay.agents.holdem.reach import unblocked
+from counterplay.envs.holdem.betting import HoldemRules
 from counterplay.envs.holdem.cards import HANDS
 from counterplay.kernels.jit import Array
 
@@ -27,6 +28,12 @@ _READING_PART = 3  # one traversal in so many goes to reading the round's action
 _LEAST_KEPT = 0.25  # of the likeliest action's probability; less is mostly the noise of sampling
 
 RangesAt = Callable[[Position], Array]  # [seat, hand]
+
+
+def _greatest_swing(rules: HoldemRules) -> float:
+    """In big blinds: from losing the most to another seat, to winning the most from it."""
+    second_stack = sorted(rules.stacks)[-2]
+    return 2 * min(second_stack, rules.most) / rules.big_blind
 
 
 class _Round:
@@ -69,7 +76,8 @@ class _Round:
         )
         tree = unfolded(game.rules, guide, start.line, self.nodes)
         self._rules = continuations.RoundRules(abstract, game.rules, guide, tree, first, count)
-        continuations.warm_start(self._rules, _WARM_VISITS, self.regrets, self.average)
+        swing = _greatest_swing(game.rules)
+        continuations.warm_start(self._rules, _WARM_VISITS, swing, self.regrets, self.average)
 
     def _number_rows(self, players: int, bucket_count: int) -> int:
         """Give each decision a row for each bucket. A leaf has a decision for each seat left."""
