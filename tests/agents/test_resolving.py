@@ -115,6 +115,7 @@ def test_they_answer_any_amounts_legally(game, agent, hands):
 
 
 QUICK_SEARCH = "search:blueprint='blueprint:version=1',traversals=20000"
+JUNK = "32o,42o,52o,62o,72o,82o,92o,73o,83o,93o"
 
 
 def on_the_button(agent, hand, *line):
@@ -126,17 +127,29 @@ def test_search_raises_aces_after_limps(spec):
     assert on_the_button(cp.agent(spec, SIX), "AsAd", "cc", "cc", "cc")[2:].sum() > 0.6
 
 
+def mean_policy(agent, position, hands):
+    held = (parse_range(hands) > 0) & possible(position)
+    return agent.policies(position, np.flatnonzero(held)).mean(axis=0)
+
+
 @pytest.mark.parametrize("opening", ["cc", slow("cbr 250"), slow("cbr 350")])
 def test_a_few_lucky_deals_do_not_sway_a_search_after_two_callers(opening):
     agent = cp.agent("best:version=2", SIX)
     position = position_after(opening, "cc", "cc", game=SIX, board="")
+    assert mean_policy(agent, position, "KK+")[RAISE:].sum() > 0.6
+    assert mean_policy(agent, position, JUNK)[RAISE:].sum() < 0.05
 
-    def play_of(hands):
-        return agent.policies(position, np.flatnonzero(parse_range(hands))).mean(axis=0)
 
-    assert play_of("KK+")[RAISE:].sum() > 0.9
-    assert play_of("TT+,AK")[FOLD] < 0.1
-    assert play_of("32o,42o,52o,62o,72o,82o,92o,73o,83o,93o")[RAISE:].sum() < 0.05
+def test_a_search_expects_its_bluffs_to_be_answered():
+    after_a_huge_raise = position_after("cbr 2000", board="")
+    assert mean_policy(cp.agent("search", GAME), after_a_huge_raise, JUNK)[FOLD] > 0.75
+
+
+def test_a_search_leaves_its_blueprint_for_a_large_gain():
+    agent = cp.agent("search", SIX)
+    after_a_huge_raise = position_after("cbr 2000", game=SIX, board="")
+    by_blueprint = mean_policy(agent.blueprint, after_a_huge_raise, "QQ,AK")
+    assert mean_policy(agent, after_a_huge_raise, "QQ,AK")[FOLD] < by_blueprint[FOLD] - 0.15
 
 
 @pytest.mark.parametrize("spec", [QUICK_SEARCH, slow("search")])

@@ -43,12 +43,13 @@ class RoundRules(NamedTuple):
 
 @kernel
 def warm_start(
-    rules: RoundRules, visits: float, swing: float, regrets: Array, average: Array
+    rules: RoundRules, visits: float, searcher: int, swing: float, regrets: Array, average: Array
 ) -> None:
     """Begin as if the blueprint's play had been right for so many visits to each row.
 
-    A visit is worth the pot, and the `swing` in big blinds that the luck of one deal can make.
-    By the pot alone, a few lucky deals would outweigh the blueprint, and weak hands would raise.
+    A visit is worth the pot. In the bets of the seat `searcher` it is worth `swing` big blinds
+    more, or a few lucky deals would outweigh the blueprint, and weak hands would raise. The other
+    seats get no such weight, so that they soon answer a bluff that their first play would allow.
     """
     for number, node in enumerate(rules.tree.nodes):
         first = node.row + rules.first_bucket
@@ -57,12 +58,13 @@ def warm_start(
             rows = rules.buckets * popcount(_choosers(rules, number))
             regrets[first : first + rows, _UNCHANGED] = pot
         if node.count:
+            worth = pot + swing if node.seat == searcher else pot
             own = average[first : first + rules.buckets]
             write_advice(rules.holdem, rules.guide, rules.tree, number, rules.first_bucket, own)
             for bucket in range(rules.buckets):
                 for choice in range(node.count):
                     own[bucket, choice] *= visits
-                    regrets[first + bucket, choice] = own[bucket, choice] * (pot + swing)
+                    regrets[first + bucket, choice] = own[bucket, choice] * worth
 
 
 @kernel(inline=True)

@@ -30,10 +30,11 @@ _LEAST_KEPT = 0.25  # of the likeliest action's probability; less is mostly the 
 RangesAt = Callable[[Position], Array]  # [seat, hand]
 
 
-def _greatest_swing(rules: HoldemRules) -> float:
-    """In big blinds: from losing the most to another seat, to winning the most from it."""
-    second_stack = sorted(rules.stacks)[-2]
-    return 2 * min(second_stack, rules.most) / rules.big_blind
+def _greatest_swing(rules: HoldemRules, position: Position) -> float:
+    """In big blinds: from the mover losing the most to another seat, to winning as much from it."""
+    deepest_other = max(rules.stacks[seat] for seat in position.live_seats if seat != position.seat)
+    at_stake = min(rules.stacks[position.seat], deepest_other, rules.most)
+    return 2 * at_stake / rules.big_blind
 
 
 class _Round:
@@ -76,8 +77,10 @@ class _Round:
         )
         tree = unfolded(game.rules, guide, start.line, self.nodes)
         self._rules = continuations.RoundRules(abstract, game.rules, guide, tree, first, count)
-        swing = _greatest_swing(game.rules)
-        continuations.warm_start(self._rules, _WARM_VISITS, swing, self.regrets, self.average)
+        swing = _greatest_swing(game.rules, position)
+        continuations.warm_start(
+            self._rules, _WARM_VISITS, position.seat, swing, self.regrets, self.average
+        )
 
     def _number_rows(self, players: int, bucket_count: int) -> int:
         """Give each decision a row for each bucket. A leaf has a decision for each seat left."""
