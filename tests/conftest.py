@@ -1,11 +1,14 @@
 import gc
 import os
+import signal
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
 gc.set_threshold(50_000, 20, 100)  # with torch and numba loaded, a full collection is slow
+# A shell starts background jobs deaf to Ctrl-C, and the commands that tests run would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.register_profile("stress", settings.get_profile("seeded"), max_examples=1000)

@@ -274,12 +274,8 @@ def test_ctrl_c_keeps_the_games_that_a_worker_has_finished():
             os.kill(parent, signal.SIGINT)
         return 0
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(cp.Interrupted) as stop:
-            cp.evaluate(presses_ctrl_c, "kuhn", games=10**6, rungs=["random"])
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(cp.Interrupted) as stop:
+        cp.evaluate(presses_ctrl_c, "kuhn", games=10**6, rungs=["random"])
     assert 40 < results(stop.value.partial)[0]["games"] < 10**6
 
 

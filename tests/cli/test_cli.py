@@ -138,11 +138,7 @@ def test_ctrl_c_saves_a_solve(tmp_path):
         "--out",
         path,
     ]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    ) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while not process.stderr.readline().startswith(b"cfr+"):
             assert process.poll() is None
         time.sleep(0.2)

@@ -32,9 +32,7 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def ctrl_c():
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield lambda: os.kill(os.getpid(), signal.SIGINT)
-    signal.signal(signal.SIGINT, previous)
+    return lambda: os.kill(os.getpid(), signal.SIGINT)
 
 
 def steps_run(loop, clock, seconds_each=1):
