@@ -27,7 +27,8 @@ for game in [*{list(ENV_IDS)[1:]}, "rps:rounds=10"]:
 """
 # Enough of the tests to use every library.
 SAMPLE = [
-    *("envs/test_faces.py", "envs/test_checkers.py", "test_frozen.py", "learn/test_baselines.py"),
+    *("envs/test_faces.py", "envs/test_batched.py", "envs/test_pictures.py"),
+    *("envs/test_checkers.py", "test_frozen.py", "learn/test_baselines.py"),
     *("arena/test_arena.py", "ui/test_server.py", "formats", "support"),
 ]
 

@@ -13,7 +13,7 @@ import counterplay as cp
 from counterplay.measure import sequences
 from counterplay.measure.exploitability import behaviour_of
 from counterplay.measure.tree import tree_of
-from tests.helpers import GAMES, first_legal, masked_choice, played
+from tests.helpers import GAMES, first_legal, masked_choice
 
 
 class Driver:
@@ -364,13 +364,6 @@ def test_ragged_actions_are_refused_by_name(face):
         face("rps", 0).env.step([[0, 1], [0]])
 
 
-def test_a_batch_of_one_takes_an_exact_bet():
-    env = cp.batch_env("nolimit-holdem", 1, illegal="raise")
-    env.reset()
-    env.step([env.game.parse_action("cbr 345")])
-    assert "345" in str(env.view(0, 0))
-
-
 def test_an_opponent_that_fails_leaves_the_game_as_it_was():
     env = cp.gym_env("leduc", seat=0, opponent=lambda observation, mask: [np.nan] * 3)
     env.reset(seed=0)
@@ -422,33 +415,3 @@ def test_an_opponent_with_memory_sees_every_move():
     shared = Follower()
     drivers = [Vector("leduc:players=3", seed, opponent=shared) for seed in range(2)]
     assert all(trace(driver, 1) for _ in range(30) for driver in drivers)
-
-
-@pytest.mark.parametrize("spec", GAMES)
-def test_pictures_keep_their_size_and_show_the_moves(spec):
-    state = played(spec)
-    before = np.array(state.game.picture(state.record)), str(state)
-    state.step(*[state.legal_actions(seat)[-1] for seat in state.to_move])
-    after = np.array(state.game.picture(state.record))
-    assert after.shape == before[0].shape
-    assert not np.array_equal(after, before[0])
-    assert str(state) != before[1]
-
-
-@pytest.mark.parametrize("spec", ["leduc", "nolimit-holdem:players=6", "nogo:size=4"])
-def test_mover_only_shows_the_movers_rows_of_the_whole_step(spec):
-    whole = cp.batch_env(spec, 8)
-    lean = cp.batch_env(spec, 8, mover_only=True)
-    steps = whole.reset(seed=3), lean.reset(seed=3)
-    for _ in range(40):
-        everyones, movers = steps
-        np.testing.assert_array_equal(movers.observations, everyones.observations[movers.to_move])
-        np.testing.assert_array_equal(movers.action_masks, everyones.action_masks[movers.to_move])
-        np.testing.assert_equal(movers[2:], everyones[2:])
-        actions = whole.sample_actions()
-        steps = whole.step(actions), lean.step(actions.max(axis=1))
-
-
-def test_mover_only_is_refused_where_all_move_at_once():
-    with pytest.raises(ValueError, match="all seats move at once"):
-        cp.batch_env("rps", mover_only=True)
